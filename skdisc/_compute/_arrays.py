@@ -1,0 +1,67 @@
+"""Small array tools shared by every family."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+
+
+def blocks(n_rows: int, row_size: float, budget: float = 2**15) -> list[slice]:
+    """Cut rows into slices of about ``budget`` numbers, by default a cache's worth."""
+    step = max(1, int(budget / max(row_size, 1)))
+    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+
+
+def in_threads(
+    work: Callable[[Any], Any], parts: Sequence[Any], n_jobs: int | None
+) -> list[Any]:
+    """Return ``work(part)`` for each part. Ctrl-C is noticed between parts."""
+    if len(parts) < 2 or effective_n_jobs(n_jobs) == 1:
+        return [work(part) for part in parts]
+    return Parallel(n_jobs, require="sharedmem")(delayed(work)(part) for part in parts)
+
+
+def softmax(scores: np.ndarray) -> np.ndarray:
+    """Turn log scores into probabilities over the first axis, in place."""
+    scores -= scores.max(axis=0)
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=0)
+    return scores
+
+
+def log_softmax(scores: np.ndarray) -> np.ndarray:
+    """Turn log scores into log probabilities over the first axis, in place."""
+    scores -= scores.max(axis=0)
+    scores -= np.log(np.exp(scores).sum(axis=0))
+    return scores
+
+
+def log_sum(scores: np.ndarray) -> np.ndarray:
+    """Return log(sum(exp(scores))) over the first axis."""
+    top = np.maximum(scores.max(axis=0), -np.finfo(np.float64).max)
+    with np.errstate(divide="ignore"):
+        return top + np.log(np.exp(scores - top).sum(axis=0))
+
+
+def distinct_rows(X: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the index and total weight of each distinct row, in dictionary order.
+
+    The order depends on neither the order nor the units of X, so whatever is drawn
+    from it does not either.
+    """
+    if X.shape[1] == 0:
+        return np.zeros(1, dtype=np.intp), weights.sum(keepdims=True)
+    order = X[:, 0].argsort()
+    first = X[order, 0]
+    repeats = np.zeros(len(X), dtype=bool)
+    repeats[1:] = first[1:] == first[:-1]
+    if not repeats.any():
+        return order, weights[order]
+    tied = np.flatnonzero(repeats | np.roll(repeats, -1))
+    rows = X[order[tied]]
+    refined = np.lexsort(rows.T[::-1])
+    order[tied], rows = order[tied[refined]], rows[refined]
+    repeats[tied[1:]] = (rows[1:] == rows[:-1]).all(axis=1)
+    starts = np.flatnonzero(~repeats)
+    return order[starts], np.add.reduceat(weights[order], starts)
