@@ -1,4 +1,4 @@
-"""How loops are compiled, and an exponential that vectorises inside them."""
+"""How loops are compiled."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,11 +6,11 @@ from typing import Any
 import numba
 import numpy as np
 
-# Sums may be reordered and multiply-adds fused, but infinities keep their meaning.
+# Multiply-adds may be fused; nothing is reordered, and infinities keep their meaning.
 _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
-    "fastmath": {"contract", "reassoc", "nsz"},
+    "fastmath": {"contract"},
     "no_cfunc_wrapper": True,
 }
 
@@ -23,37 +23,12 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(**_OPTIONS)(function)
 
 
-def exact(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a scalar helper whose additions must happen in the order written."""
-    options = _OPTIONS | {"fastmath": {"contract"}, "forceinline": True}
-    return numba.njit(**options)(function)
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a helper into the loops that call it. Python cannot call it."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 def plain(array: np.ndarray) -> np.ndarray:
     """Return writable C-ordered float64, the one kind of array that is compiled for."""
-    return np.require(array, np.float64, "CWAE")
-
-
-# 2**f on [-1/2, 1/2], interpolated at Chebyshev points: relative error under 1e-15.
-_C = tuple(
-    np.polynomial.Chebyshev.interpolate(np.exp2, 10, domain=[-0.5, 0.5])
-    .convert(kind=np.polynomial.Polynomial, domain=[-1, 1])
-    .coef.tolist()
-)
-# Adding this rounds a double to an integer, left in the low bits with its bias.
-_ROUNDER = 1.5 * 2.0**52 + 1023
-
-
-@exact
-def exp2(t: float) -> float:
-    """Return 2**t, with t held to [-1000, 1000], using no call that blocks SIMD."""
-    t = t if t > -1000.0 else -1000.0
-    t = t if t < 1000.0 else 1000.0
-    rounded = t + _ROUNDER
-    f = t - (rounded - _ROUNDER)
-    # Even and odd terms apart: two short chains keep the multipliers busy.
-    g = f * f
-    even = 1.0 + g * (_C[2] + g * (_C[4] + g * (_C[6] + g * (_C[8] + g * _C[10]))))
-    odd = _C[1] + g * (_C[3] + g * (_C[5] + g * (_C[7] + g * _C[9])))
-    power = np.int64(np.float64(rounded).view(np.int64) << 52).view(np.float64)
-    return (even + f * odd) * power
+    array = np.ascontiguousarray(array, dtype=np.float64)
+    return array if array.flags.writeable else array.copy()

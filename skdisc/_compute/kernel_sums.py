@@ -2,6 +2,10 @@
 
 Rows arrive whitened, so the kernel is exp(-|q - x|² / 2). Inside, exponents are in
 base 2, and a sum is a pair (total, shift) that stands for total * 2**shift.
+
+Expanding the square as q.x - |x|² / 2 - |q|² / 2 halves the work, but loses 1e-16 of
+the largest squared length. It is used while lengths are moderate: in registers for
+few features, through BLAS for many. Otherwise differences are taken.
 """
 
 import math
@@ -9,108 +13,175 @@ import math
 import numpy as np
 
 from ._arrays import blocks, in_threads
-from ._jit import compiled, exp2, plain
+from ._jit import compiled, inlined, plain
+from ._lanes import (
+    EXP2_BIAS,
+    WIDTH,
+    biased_exp2,
+    exp2,
+    lanes,
+    largest,
+    load,
+    maximum,
+    store,
+    total,
+)
 
 LOG2E = 1 / math.log(2)
-TILE = 512  # points in a tile: one query's exponents stay in the first-level cache
-BATCH = 48  # queries that share a tile
-NOTHING = -1e300  # the exponent of a point that is left out
-_PAIRS_PER_CALL = 2**24  # short enough for Ctrl-C and for sharing among threads
-_PRODUCT_FEATURES = 5  # from here a matrix product beats taking differences
-_PRODUCT_RADIUS = 1e5  # but it loses 1e-16 of the largest squared length
+NOTHING = -1e305  # the exponent of padding, and of a point that is left out
+_TILE_NUMBERS = 3072  # a tile of points stays in the first-level cache
+_TILE, _BATCH = 512, 96  # points and queries in one matrix product
+_WORK_PER_CALL = 2**24  # short enough for Ctrl-C and for sharing among threads
+_MANY_FEATURES = 24
+_MODERATE = 1e5  # largest squared length for which the square is expanded
 
 
-@compiled
-def fill_exponents(
-    query: np.ndarray, tile: np.ndarray, offsets: np.ndarray, out: np.ndarray
-) -> None:
-    """Set out[j] = offsets[j] - log2(e) |query - tile[:, j]|² / 2."""
-    p, m = tile.shape
-    half = -0.5 * LOG2E
-    a, first = query[0], tile[0]
-    if p % 2:
-        for j in range(m):
-            out[j] = offsets[j] + half * (first[j] - a) ** 2
-    else:
-        b, second = query[1], tile[1]
-        for j in range(m):
-            out[j] = offsets[j] + half * ((first[j] - a) ** 2 + (second[j] - b) ** 2)
-    for d in range(2 - p % 2, p, 2):
-        a, b, first, second = query[d], query[d + 1], tile[d], tile[d + 1]
-        for j in range(m):
-            out[j] += half * ((first[j] - a) ** 2 + (second[j] - b) ** 2)
+@inlined
+def padded(n: int) -> int:
+    """Return n rounded up to whole lanes."""
+    return (n + WIDTH - 1) // WIDTH * WIDTH
 
 
-@compiled
-def add_exponentials(
-    exponents: np.ndarray, total: float, shift: float
+@inlined
+def exponentials(exponents: np.ndarray, start: int, m: int, shift: float) -> float:
+    """Return the sum of 2**(t - shift) over m exponents t from ``start``."""
+    sums = lanes(0.0)
+    for j in range(start, start + m, WIDTH):
+        sums += exp2(load(exponents, j) - shift)
+    return total(sums)
+
+
+@inlined
+def highest(exponents: np.ndarray, start: int, m: int) -> float:
+    """Return the largest of m exponents from ``start``."""
+    tops = lanes(NOTHING)
+    for j in range(start, start + m, WIDTH):
+        tops = maximum(tops, load(exponents, j))
+    return largest(tops)
+
+
+@inlined
+def _add_tile(
+    exponents: np.ndarray, start: int, m: int, sum_: float, shift: float
 ) -> tuple[float, float]:
-    """Add the sum of 2**exponents to (total, shift), moving the shift if need be."""
-    for attempt in range(2):
-        more = 0.0
-        for j in range(len(exponents)):
-            more += exp2(exponents[j] - shift)
-        if attempt or 1e-200 < total + more < 1e200:
-            break
-        top = NOTHING if total == 0 else shift + math.log2(total)
-        for j in range(len(exponents)):
-            top = max(top, exponents[j])
-        total, shift = (total * 2.0 ** (shift - top) if total else 0.0), top
-    return total + more, shift
+    top = highest(exponents, start, m)
+    if top > shift:
+        sum_, shift = sum_ * 2.0 ** (shift - top), top
+    elif top < shift - 100:  # too small to change a sum of at least 1
+        return sum_, shift
+    return sum_ + exponentials(exponents, start, m, shift), shift
 
 
 @compiled
-def transposed_tile(points: np.ndarray, start: int) -> np.ndarray:
-    """Return the tile of points from ``start``, with a row for each feature."""
-    tile = np.empty((points.shape[1], min(TILE, len(points) - start)))
-    for j in range(tile.shape[1]):
-        for d in range(tile.shape[0]):
-            tile[d, j] = points[start + j, d]
-    return tile
+def _sums_in_registers(
+    queries: np.ndarray,
+    points: np.ndarray,
+    offsets: np.ndarray,
+    own: np.ndarray,
+    expand: bool,
+) -> np.ndarray:
+    """Return log sum_j 2**offsets[j] exp(-|q - x_j|² / 2), without j = own[q].
+
+    With ``expand`` nothing is shifted, so a sum that nears underflow is not to be used.
+    """
+    n, p = points.shape
+    sums = np.zeros(len(queries))
+    shifts = np.full(len(queries), 0.0 if expand else NOTHING)
+    size = min(padded(n), padded(max(64, _TILE_NUMBERS // (p + 1))))
+    # A panel holds WIDTH points: each feature, then their offsets.
+    panels, exponents = np.empty((size // WIDTH, p + 1, WIDTH)), np.empty(size)
+    for start in range(0, n, size):
+        m = padded(min(size, n - start))
+        for j in range(m):
+            row, length = min(start + j, n - 1), 0.0
+            for d in range(p):
+                x = points[row, d]
+                panels[j // WIDTH, d, j % WIDTH] = LOG2E * x if expand else x
+                length += x * x
+            offset = offsets[row] - (LOG2E / 2 * length if expand else 0.0)
+            panels[j // WIDTH, p, j % WIDTH] = offset if start + j < n else NOTHING
+        for i in range(len(queries)):
+            skip, kept = own[i] - start, 0.0
+            if 0 <= skip < m:
+                kept = panels[skip // WIDTH, p, skip % WIDTH]
+                panels[skip // WIDTH, p, skip % WIDTH] = NOTHING
+            if expand:
+                bias, more = EXP2_BIAS, lanes(0.0)
+                for d in range(p):
+                    bias -= LOG2E / 2 * queries[i, d] ** 2
+                for at in range(0, m * (p + 1), WIDTH * (p + 1)):
+                    t = load(panels, at + p * WIDTH) + bias
+                    for d in range(p):
+                        t += load(panels, at + d * WIDTH) * queries[i, d]
+                    more += biased_exp2(t)
+                sums[i] += total(more)
+            else:
+                for j in range(0, m, WIDTH):
+                    t = lanes(0.0)
+                    for d in range(p):
+                        gap = load(panels, j * (p + 1) + d * WIDTH) - queries[i, d]
+                        t += gap * gap
+                    t = load(panels, j * (p + 1) + p * WIDTH) - LOG2E / 2 * t
+                    store(exponents, j, t)
+                sums[i], shifts[i] = _add_tile(exponents, 0, m, sums[i], shifts[i])
+            if 0 <= skip < m:
+                panels[skip // WIDTH, p, skip % WIDTH] = kept
+    for i in range(len(sums)):
+        sums[i] = math.log(sums[i]) + shifts[i] / LOG2E
+    return sums
 
 
 @compiled
-def sums_by_differences(
+def sums_of_few_features(
     queries: np.ndarray, points: np.ndarray, offsets: np.ndarray, own: np.ndarray
 ) -> np.ndarray:
     """Return log sum_j 2**offsets[j] exp(-|q - x_j|² / 2), without j = own[q]."""
-    totals, shifts = np.zeros(len(queries)), np.zeros(len(queries))
-    for start in range(0, len(points), TILE):
-        tile = transposed_tile(points, start)
-        exponents = np.empty(tile.shape[1])
-        part = offsets[start : start + TILE]
-        for i in range(len(queries)):
-            fill_exponents(queries[i], tile, part, exponents)
-            if 0 <= own[i] - start < len(exponents):
-                exponents[own[i] - start] = NOTHING
-            totals[i], shifts[i] = add_exponentials(exponents, totals[i], shifts[i])
-    for i in range(len(queries)):
-        totals[i] = math.log(totals[i]) + shifts[i] / LOG2E
-    return totals
+    longest = 0.0
+    for j in range(len(points)):
+        length = 0.0
+        for d in range(points.shape[1]):
+            length += points[j, d] ** 2
+        longest = max(longest, length)
+    expand = longest < _MODERATE
+    sums = _sums_in_registers(queries, points, offsets, own, expand)
+    far, count = np.empty(len(sums), dtype=np.int64), 0
+    for i in range(len(sums)):
+        if expand and sums[i] < -600:
+            far[count] = i
+            count += 1
+    if count:
+        rows, skips = np.empty((count, queries.shape[1])), np.empty(count, np.int64)
+        for i in range(count):
+            skips[i] = own[far[i]]
+            for d in range(queries.shape[1]):
+                rows[i, d] = queries[far[i], d]
+        again = _sums_in_registers(rows, points, offsets, skips, not expand)
+        for i in range(count):
+            sums[far[i]] = again[i]
+    return sums
 
 
 @compiled
 def _sums_by_products(
     queries: np.ndarray, points: np.ndarray, own: np.ndarray
 ) -> np.ndarray:
-    """Return log sum_j 2**(q . x_j), without j = own[q]."""
-    totals, shifts = np.zeros(len(queries)), np.zeros(len(queries))
-    buffer = np.empty(BATCH * TILE)
-    for start in range(0, len(points), TILE):
-        tile = transposed_tile(points, start)
-        m = tile.shape[1]
-        for first in range(0, len(queries), BATCH):
-            batch = queries[first : first + BATCH]
-            exponents = buffer[: len(batch) * m].reshape(len(batch), m)
-            np.dot(batch, tile, exponents)
+    """Return log sum_j 2**(q . x_j), without j = own[q]. Points fill whole lanes."""
+    sums, shifts = np.zeros(len(queries)), np.full(len(queries), NOTHING)
+    buffer = np.empty(_BATCH * _TILE)
+    for start in range(0, len(points), _TILE):
+        tile = points[start : start + _TILE]
+        m = len(tile)
+        for first in range(0, len(queries), _BATCH):
+            batch = queries[first : first + _BATCH]
+            np.dot(batch, tile.T, buffer[: len(batch) * m].reshape(len(batch), m))
             for i in range(first, first + len(batch)):
-                row = exponents[i - first]
+                at = (i - first) * m
                 if 0 <= own[i] - start < m:
-                    row[own[i] - start] = NOTHING
-                totals[i], shifts[i] = add_exponentials(row, totals[i], shifts[i])
-    for i in range(len(queries)):
-        totals[i] = math.log(totals[i]) + shifts[i] / LOG2E
-    return totals
+                    buffer[at + own[i] - start] = NOTHING
+                sums[i], shifts[i] = _add_tile(buffer, at, m, sums[i], shifts[i])
+    for i in range(len(sums)):
+        sums[i] = math.log(sums[i]) + shifts[i] / LOG2E
+    return sums
 
 
 def log_kernel_sums(
@@ -124,32 +195,31 @@ def log_kernel_sums(
     """Return log sum_j w_j exp(-|q - x_j|² / 2) for each query q.
 
     ``own`` gives for each query the index of a point to leave out, or -1. Centre the
-    rows first: the faster method is used only where lengths are moderate.
+    rows first, and keep coordinates under 1e150 and weights under 1e100.
     """
     n, p = points.shape
-    if p == 0:
-        queries, points, p = np.zeros((len(queries), 1)), np.zeros((n, 1)), 1
     queries, points = plain(queries), plain(points)
     offsets = np.zeros(n) if log_weights is None else LOG2E * log_weights
     skipped = np.full(len(queries), -1) if own is None else own.astype(np.int64)
-    products = p >= _PRODUCT_FEATURES and len(queries) >= 8
+    products = p >= _MANY_FEATURES and len(queries) >= 8
     if products:
         lengths = np.einsum("ij,ij->i", points, points)
-        products = lengths.max() < _PRODUCT_RADIUS
+        products = lengths.max() < _MODERATE
     if products:
-        # Two more columns let one product give the whole exponent.
-        points = np.column_stack([points, offsets - LOG2E / 2 * lengths, np.ones(n)])
+        # One more column lets the product carry each point's own share of the exponent.
+        extended = np.zeros((n + -n % WIDTH, p + 1))
+        np.multiply(points, LOG2E, out=extended[:n, :p])
+        extended[:n, p], extended[n:, p] = offsets - LOG2E / 2 * lengths, NOTHING
 
     def work(part: slice) -> np.ndarray:
         rows = queries[part]
         if not products:
-            return sums_by_differences(rows, points, offsets, skipped[part])
-        half = -0.5 * np.einsum("ij,ij->i", rows, rows)
-        rows = LOG2E * np.column_stack([rows, np.full(len(rows), 1 / LOG2E), half])
-        return _sums_by_products(rows, points, skipped[part])
+            return sums_of_few_features(rows, points, offsets, skipped[part])
+        ones = np.ones(len(rows))
+        sums = _sums_by_products(np.column_stack([rows, ones]), extended, skipped[part])
+        return sums - 0.5 * np.einsum("ij,ij->i", rows, rows)
 
-    # At least 256 queries a call repay transposing the tiles.
-    step = min(
-        max(_PAIRS_PER_CALL / (n * (1 + p / 16)), 256 / (1 + n * p / 2**23)), 4096
-    )
+    # Each call lays out the tiles afresh, which takes a few hundred queries to repay.
+    cost = n * (1 + p / 16)
+    step = min(max(_WORK_PER_CALL / cost, min(384, 16 * _WORK_PER_CALL / cost)), 4096)
     return np.concatenate(in_threads(work, blocks(len(queries), 1, step), n_jobs))
