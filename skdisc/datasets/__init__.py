@@ -1,0 +1,17 @@
+"""Classic data sets, and the populations and tables of two simulation studies."""
+
+from ._classic import (
+    load_banknotes,
+    load_flea_beetles,
+    load_insects,
+    load_salmon,
+    load_turtles,
+)
+
+__all__ = [
+    "load_banknotes",
+    "load_flea_beetles",
+    "load_insects",
+    "load_salmon",
+    "load_turtles",
+]
