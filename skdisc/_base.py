@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._compute import blocks, log_softmax, softmax
+from ._compute import Frame, blocks, log_softmax, softmax
 from ._validation import (
     Sample,
     check_costs,
@@ -46,6 +46,8 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
     costs: Any
     # True if the family converts X block by block, so needs no float64 copy of it.
     _streams: ClassVar[bool] = False
+    # How far from the data, in units of `_extent`, scores can still be told apart.
+    _reach: ClassVar[float | None] = None
 
     def _fit(self, sample: Sample) -> None:
         """Estimate the densities. `classes_` and `priors_` are already set."""
@@ -56,8 +58,19 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _pull_in(self, X: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Return scores with those of queries too far away to compare made good."""
+        """Return the scores, redone from nearer in for queries too far to compare."""
+        if (
+            self._reach is None
+            or np.abs([scores.min(), scores.max()]).max() < self._reach**2
+        ):
+            return scores
+        far = ~(np.abs(scores).max(axis=0) < self._reach**2)
+        scores[:, far] = self._log_scores(_towards(X[far], self._extent(), self._reach))
         return scores
+
+    def _extent(self) -> Frame:
+        """Return the centre and scale of the training data, which `_reach` multiplies."""
+        raise NotImplementedError
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -93,21 +106,26 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
             self._fit(sample)
         return sample
 
-    def _set_classes(self, classes: np.ndarray, sizes: np.ndarray) -> None:
-        """Store the classes that have weight, with their priors and costs."""
-        present = sizes > 0
-        if np.count_nonzero(present) < 2:
+    def _set_classes(
+        self, classes: np.ndarray, sizes: np.ndarray, keep_empty: bool = False
+    ) -> None:
+        """Store the classes, with their priors and costs.
+
+        A class without weight is dropped, or with ``keep_empty`` given a prior of 0.
+        """
+        kept = (sizes > 0) | keep_empty
+        if np.count_nonzero(kept) < 2 and not keep_empty:
             raise ValueError(
-                f"y has only one class, {listing(classes[present])}. Give rows, with "
+                f"y has only one class, {listing(classes[kept])}. Give rows, with "
                 "positive weight, from at least two."
             )
-        priors = check_priors(self.priors, classes, sizes)[present]
+        priors = (check_priors(self.priors, classes, sizes) * (sizes > 0))[kept]
         costs = check_costs(self.costs, classes)
         if not priors.any():
             raise ValueError("`priors` is zero for every class that has weight.")
-        self.classes_ = classes[present]
+        self.classes_ = classes[kept]
         self.priors_ = priors / priors.sum()
-        self.costs_ = None if costs is None else costs[np.ix_(present, present)]
+        self.costs_ = None if costs is None else costs[np.ix_(kept, kept)]
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the class of least expected cost; ties go to the first class.
@@ -171,8 +189,8 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         """Return what `predict` maximises over the first axis, on a log scale."""
         if self.costs_ is None:
             return scores
-        with np.errstate(divide="ignore"):
-            return -np.log(np.tensordot(self.costs_.T, softmax(scores.copy()), 1))
+        risks = np.tensordot(self.costs_.T, softmax(scores.copy()), 1)
+        return -np.log(np.maximum(risks, 1e-320))
 
     # Shortcuts for skdisc.model_selection. A family that has them defines
     # `_left_out_densities` and `_resampled_densities`.
@@ -293,14 +311,13 @@ class DensityClassifier(BayesClassifier):
             return self._log_densities(queries).T + np.log(self.priors_)
 
 
-def towards(
-    X: np.ndarray, center: np.ndarray, scale: np.ndarray, reach: float
-) -> np.ndarray:
-    """Move rows straight towards ``center`` until within ``reach`` scales of it.
+def _towards(X: np.ndarray, frame: Frame, reach: float) -> np.ndarray:
+    """Move rows straight towards the centre until within ``reach`` scales of it.
 
     So far out the winner depends on the direction alone, which is kept. Columns of
     infinite scale are not used by the rule, and are set to the centre.
     """
+    center, scale = frame.center, frame.scale
     offsets = np.where(np.isinf(scale), 0.0, X / 2 - center / 2)
     excess = (np.log(np.abs(offsets)) - np.log(scale * reach / 2)).max(axis=1)
     root = np.exp(-np.maximum(excess, 0) / 2)[:, None]

@@ -31,7 +31,8 @@ def load(name):
     if name == "iris":
         iris = load_iris()
         return iris.data, iris.target_names[iris.target]
-    return LOADERS[name](return_X_y=True)
+    X, y = LOADERS[name](return_X_y=True)
+    return X[:, : queries(name).shape[1]], y  # the reference uses four beetle columns
 
 
 def queries(name):

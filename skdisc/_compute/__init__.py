@@ -1,16 +1,49 @@
 """Arrays in, arrays out.
 
-The names here need only NumPy. The compiled modules beside them import numba, which
-is slow to load, so callers import those inside the function that needs them.
+The names here need only NumPy and SciPy. The compiled modules beside them import numba,
+which is slow to load, so callers import those inside the function that needs them.
 """
 
 from ._arrays import blocks, distinct_rows, in_threads, log_softmax, log_sum, softmax
+from ._copies import (
+    Distinct,
+    evenly,
+    leave_out_plan,
+    merge_copies,
+    rounding_steps,
+    tie_probability,
+)
+from ._frames import Frame, squared_lengths, within_frame
+from ._left_out import LeftOut, downdates, left_out_distances
+from ._moments import Moments, Spread, class_moments, merge_moments, resampled_moments
+from ._whitening import RANK_TOLERANCE, independent_columns, squared_distances, whiten
 
 __all__ = [
+    "RANK_TOLERANCE",
+    "Distinct",
+    "Frame",
+    "LeftOut",
+    "Moments",
+    "Spread",
     "blocks",
+    "class_moments",
     "distinct_rows",
+    "downdates",
+    "evenly",
     "in_threads",
+    "independent_columns",
+    "leave_out_plan",
+    "left_out_distances",
     "log_softmax",
     "log_sum",
+    "merge_copies",
+    "merge_moments",
+    "resampled_moments",
+    "rounding_steps",
     "softmax",
+    "squared_distances",
+    "squared_lengths",
+    "tie_probability",
+    "whiten",
+    "within_frame",
 ]

@@ -55,13 +55,19 @@ class Sample:
 
 
 def check_sample(
-    estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, native: bool = False
+    estimator: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    native: bool = False,
+    reset: bool = True,
 ) -> Sample:
     """Check labelled data, recording its columns on ``estimator`` unless None."""
     if estimator is None:
         values = check_table(X, native=native)
     else:
-        values = check_features(estimator, X, reset=True, native=native)
+        values = check_features(estimator, X, reset=reset, native=native)
     classes, codes = encode_labels(y, len(values))
     weights = check_weights(sample_weight, len(values))
     return Sample(values, codes, weights, classes, column_names(X, values.shape[1]))

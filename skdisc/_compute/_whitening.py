@@ -1,0 +1,103 @@
+"""Factorising covariances, judging their rank, and measuring distances with them."""
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dpotrf, dtrtri
+
+from ._arrays import blocks
+from ._frames import separating_scale
+
+# A column is a combination of others if they leave less than this share of its
+# variance. That is above the rounding of float32 input, and below MASS's 1e-8.
+RANK_TOLERANCE = 1e-9
+
+
+def whiten(
+    covariances: np.ndarray, tolerance: float = RANK_TOLERANCE, floor: float = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return L⁻¹ and log det L, where L Lᵀ is each matrix of a stack.
+
+    The log determinant is NaN where a column's variance, given those before it, is at
+    most ``tolerance`` times its whole variance plus ``floor``.
+    """
+    *shape, p, _ = covariances.shape
+    stack = covariances.reshape(int(np.prod(shape)), p, p)
+    if len(stack) > 4 * p * p or p == 0:
+        inverses, pivots = _whiten_many(stack)
+    else:
+        inverses, pivots = np.empty(stack.shape), np.zeros((len(stack), p))
+        for i, matrix in enumerate(stack):
+            factor, failed = dpotrf(matrix, lower=True)
+            if failed:
+                inverses[i] = np.eye(p)
+            else:
+                pivots[i] = factor.diagonal()
+                inverses[i] = dtrtri(factor, lower=True, overwrite_c=True)[0]
+    sound = pivots * pivots > tolerance * np.abs(stack.diagonal(0, 1, 2)) + floor
+    log_roots = np.log(np.where(sound, pivots, np.nan)).sum(axis=1)
+    return inverses.reshape(covariances.shape), log_roots.reshape(shape)
+
+
+def _whiten_many(stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Eliminate in all of many small matrices at once, where LAPACK would loop."""
+    p = stack.shape[1]
+    work = np.zeros((p, 2 * p, len(stack)))
+    work[:, :p], work[:, p:] = stack.transpose(1, 2, 0), np.eye(p)[:, :, None]
+    pivots = np.empty((p, len(stack)))
+    for j in range(p):
+        pivots[j] = np.sqrt(np.fmax(work[j, j], 0))
+        work[j] /= np.where(pivots[j] > 1e-150, pivots[j], np.inf)
+        work[j + 1 :] -= work[j, j + 1 : p, None] * work[j]
+    return work[:, p:].transpose(2, 0, 1), pivots.T
+
+
+def independent_columns(
+    pooled: np.ndarray, means: np.ndarray, most: float
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """Find the standardised columns that repeat earlier ones within every class.
+
+    Returns the columns to keep, and a variance to add to each. A repeat is dropped if
+    the class means obey the same relation. If they do not, it separates the classes,
+    and is kept with a small variance of its own. Returns None if the rank has reached
+    ``most``, the most that the rows allow, so that the relation may be an accident.
+    """
+    p = len(pooled)
+    factor, free, bound = np.zeros((p, p)), [], []
+    for j in range(p):
+        rank = len(free)
+        rest = pooled[j:, j] - factor[j:, :rank] @ factor[j, :rank]
+        if rank < most and rest[0] > RANK_TOLERANCE:
+            factor[j:, rank] = rest / np.sqrt(rest[0])
+            free.append(j)
+        else:
+            bound.append(j)
+    factor = factor[:, : len(free)]
+    residuals = means[:, bound]
+    if free:
+        scores = solve_triangular(factor[free], means[:, free].T, lower=True)
+        residuals = residuals - (factor[bound] @ scores).T
+    added = np.zeros(p)
+    scales = separating_scale(
+        residuals, 1e-4 * (1 + np.abs(means[:, bound]).max(axis=0))
+    )
+    added[bound] = np.maximum(scales**2, 10 * RANK_TOLERANCE)
+    if len(free) >= most and (np.isfinite(scales) & (pooled[bound, bound] > 0.5)).any():
+        return None
+    keep = np.flatnonzero(np.isfinite(added))
+    return keep, added[keep]
+
+
+def squared_distances(
+    Z: np.ndarray, means: np.ndarray, whiteners: np.ndarray
+) -> np.ndarray:
+    """Return |A_m (z - mean_m)|², (M, n), for M means and M whiteners A, or one."""
+    M, p = means.shape
+    targets = whiteners @ means[:, :, None]
+    stacked = whiteners.reshape(len(whiteners) * p, p)
+    out = np.empty((M, len(Z)))
+    for part in blocks(len(Z), M * p, max(2**15, 32 * M * p)):
+        rows = Z[part].T
+        gaps = (stacked @ rows).reshape(len(whiteners), p, rows.shape[1])
+        gaps = np.subtract(gaps, targets, out=gaps if len(gaps) == M else None)
+        np.einsum("mpn,mpn->mn", gaps, gaps, out=out[:, part])
+    return out

@@ -1,0 +1,262 @@
+"""What the linear and the quadratic rule share."""
+
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from .._base import DensityClassifier, all_or_nothing
+from .._compute import Frame, Spread
+from .._validation import (
+    Sample,
+    check_choice,
+    check_number,
+    check_sample,
+    encode_labels,
+    listing,
+    warn,
+)
+from ._coordinates import Coordinates, choose_coordinates
+from ._covariances import Normals, fit_normals, rescue_shrinkage
+from ._resampling import left_out_densities, resampled_densities
+from ._robust import estimated_moments
+from ._summary import Summary, combine, relabel, require_matrices, summarize
+from ._tuning import choose_regularization
+
+
+def check_share(value: Any, name: str) -> float | str:
+    """Return a pooling or shrinkage: a number from 0 to 1, or "auto"."""
+    if value is None:
+        return 0.0
+    if isinstance(value, str) and value == "auto":
+        return value
+    return check_number(value, name, 0, 1, otherwise='"auto" or None')
+
+
+def _needs_only_moments(rule: "GaussianRule") -> bool:
+    automatic = any(
+        isinstance(getattr(rule, name, None), str) for name in ("pooling", "shrinkage")
+    )
+    if automatic or rule.covariance_estimator is not None:
+        raise AttributeError(
+            '`partial_fit` keeps only moments, but "auto" and `covariance_estimator` '
+            "need all the rows. Give numbers, or use `fit`."
+        )
+    return True
+
+
+class GaussianRule(DensityClassifier):
+    """Base of the rules with normal classes."""
+
+    shrinkage: Any
+    rule: Any
+    covariance_estimator: Any
+    _streams = True
+    _reach = 1e100
+    _spread: ClassVar[Spread]
+
+    def _pooling(self) -> float | str:
+        raise NotImplementedError
+
+    def _finish(
+        self, normals: Normals, pooling: float, poolings: np.ndarray
+    ) -> Normals:
+        """Store what is particular to the rule, and return the densities to use."""
+        raise NotImplementedError
+
+    def _fit(self, sample: Sample) -> None:
+        if self.covariance_estimator is None:
+            summary = summarize(sample, self._spread)
+        else:
+            summary = estimated_moments(sample, self.covariance_estimator, self._spread)
+        self._declared, self._remarks = False, ""
+        self._estimate(summary, sample)
+
+    @available_if(_needs_only_moments)
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Add rows, with the same result as one `fit` to all rows so far.
+
+        Not available with "auto" or a `covariance_estimator`, which need every row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            More rows.
+        y : array-like of shape (n_samples,)
+            Their labels.
+        classes : array-like of shape (n_classes,), default=None
+            Every label that will occur. A class not yet seen has probability 0. If
+            None, `classes_` grows as labels arrive.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Frequencies, as in `fit`.
+
+        Returns
+        -------
+        self
+            The updated classifier.
+        """
+        with all_or_nothing(self):
+            first = "classes_" not in vars(self)
+            sample = check_sample(self, X, y, sample_weight, native=True, reset=first)
+            if first:
+                self._declared, self._remarks = False, ""
+            known = self._widen_classes(sample.classes, classes, first)
+            codes = np.searchsorted(known, sample.classes)[sample.codes]
+            sample = replace(sample, codes=codes, classes=known)
+            if first:
+                summary = summarize(sample, self._spread)
+            else:
+                sources = np.full(len(known), -1)
+                sources[np.searchsorted(known, self.classes_)] = range(
+                    len(self.classes_)
+                )
+                old = relabel(self._summary, sources, self._spread)
+                summary = combine(old, sample, self._spread)
+            self._set_classes(known, summary.sizes, keep_empty=True)
+            self._estimate(summary, sample)
+        return self
+
+    def _widen_classes(self, found: np.ndarray, given: Any, first: bool) -> np.ndarray:
+        known = found if first else self.classes_
+        if len({isinstance(labels[0], str) for labels in (known, found)}) > 1:
+            raise ValueError(
+                f"y has {listing(found, 'label')}, of another type than {listing(known)}."
+            )
+        seen = np.union1d(known, found)
+        if given is not None:
+            known, self._declared = encode_labels(given)[0], True
+        elif not self._declared:
+            return seen
+        allowed = set(known.tolist())
+        if strangers := [label for label in seen.tolist() if label not in allowed]:
+            raise ValueError(
+                f"y has {listing(strangers, 'label')}, which `classes` lacks. List "
+                "every label in `classes`."
+            )
+        return known
+
+    def _estimate(self, summary: Summary, sample: Sample) -> None:
+        pooling, shrinkage = self._pooling(), check_share(self.shrinkage, "shrinkage")
+        rule = check_choice(self.rule, "rule", ("plug_in", "predictive"))
+        self._summary, present = summary, summary.rows > 0
+        if not present.all():
+            summary = relabel(summary, np.flatnonzero(present), self._spread)
+        coordinates = choose_coordinates(summary, self._spread)
+        if isinstance(pooling, str) or isinstance(shrinkage, str):
+            pooling, shrinkage = self._tune(sample, coordinates, pooling, shrinkage)
+        rescued = coordinates.short is not None and shrinkage < 1e-12
+        if coordinates.short is not None and rescued:
+            shrinkage = rescue_shrinkage(coordinates, coordinates.short)
+        normals, poolings = fit_normals(
+            coordinates, pooling, shrinkage, rule == "predictive", rescued
+        )
+        remarks = _remarks(
+            sample,
+            coordinates,
+            self.classes_[present][poolings != pooling],
+            shrinkage * rescued,
+        )
+        if remarks and remarks != self._remarks:
+            warn(remarks)
+        self._remarks = remarks
+        # Shortcuts need the plain case, and these moments.
+        self._moments = (
+            None if remarks or coordinates.short is not None else coordinates.moments
+        )
+        self.means_, self.shrinkage_ = coordinates.means, shrinkage
+        if not present.all():
+            # A class not yet seen has prior 0, so any density will do for it.
+            stand_in = np.maximum(present.cumsum() - 1, 0)
+            normals, poolings = normals.reorder(stand_in), poolings[stand_in]
+            self.means_ = np.where(present[:, None], self.means_[stand_in], np.nan)
+        self._normals = self._finish(normals, pooling, poolings)
+
+    def _tune(
+        self,
+        sample: Sample,
+        coordinates: Coordinates,
+        pooling: float | str,
+        shrinkage: float | str,
+    ) -> tuple[float, float]:
+        if self.covariance_estimator is not None:
+            raise ValueError(
+                '"auto" leaves rows out of the ordinary covariance, so cannot be used '
+                "with `covariance_estimator`. Give a number, or use GridSearchCV."
+            )
+        return choose_regularization(sample, coordinates, pooling, shrinkage)
+
+    def _log_scores(self, X: np.ndarray) -> np.ndarray:
+        return self._normals.log_densities(X)
+
+    def _extent(self) -> Frame:
+        return self._normals.frame
+
+    def _covariances(self) -> np.ndarray:
+        check_is_fitted(self, "classes_")
+        normals = self._normals
+        require_matrices(len(normals.whiteners), self.n_features_in_, self._spread)
+        factors = np.linalg.inv(normals.whiteners)
+        return normals.frame.covariances(
+            factors @ factors.swapaxes(1, 2), normals.shrinkage
+        )
+
+    def _shortcuts_apply(self, rescaled: bool) -> bool:
+        return hasattr(self, "partial_fit")
+
+    def _left_out_densities(self, sample: Sample) -> np.ndarray | None:
+        if self._moments is None:
+            return None
+        return left_out_densities(
+            sample, self._moments, self._normals, float(self._pooling())
+        )
+
+    def _resampled_densities(
+        self, sample: Sample, counts: np.ndarray
+    ) -> np.ndarray | None:
+        if self._moments is None:
+            return None
+        return resampled_densities(
+            sample, counts, self._moments, self._normals, float(self._pooling())
+        )
+
+
+def _remarks(
+    sample: Sample, coordinates: Coordinates, borrowers: np.ndarray, rescue: float
+) -> str:
+    """Say in one message how the fit departs from the plain rule, if it does."""
+    remarks = []
+    if len(coordinates.separating):
+        columns = listing([sample.names[j] for j in coordinates.separating], "column")
+        remarks.append(
+            f"The classes differ in {columns}, which within them is constant or fixed "
+            "by earlier columns. The rule relies on this: check that it does not leak "
+            "the label."
+        )
+    if rescue:
+        remarks.append(
+            f"There are {len(coordinates.frame.columns):,} features, but the rows of "
+            f"{listing(sample.classes, 'class')} vary in only {coordinates.short:,.0f} "
+            f"directions, so covariances are shrunk {rescue:.0%} towards their "
+            'diagonal. Set `shrinkage` to a number or "auto" to choose.'
+        )
+    if len(borrowers):
+        variances = coordinates.moments.scatters.diagonal(0, 1, 2).min(axis=0)
+        flat = coordinates.frame.columns[: len(variances)][variances < 1e-20]
+        cause = "too few distinct rows, or columns that are dependent within the class"
+        if len(flat) and not rescue and coordinates.frame.basis is None:
+            names = listing([sample.names[j] for j in flat], "column")
+            cause = f"too few distinct rows, or no variation in {names}"
+        remarks.append(
+            f"No covariance can be estimated for {listing(borrowers, 'class')} ({cause}), "
+            "so the pooled covariance is blended in. Set `pooling` to choose how much."
+        )
+    return " ".join(remarks)
