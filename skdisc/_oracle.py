@@ -102,7 +102,7 @@ class OracleClassifier(DensityClassifier):
                     raise ValueError("`logpdf` gave NaN. Check its parameters.")
             except ValueError as error:
                 raise ValueError(
-                    f"The distribution of class {label!r} does not fit the data: {error}"
+                    f"The distribution of class {label!r} does not fit X: {error}"
                 ) from error
 
     def _log_scores(self, X: np.ndarray) -> np.ndarray:
