@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._base import DensityClassifier, towards
+from ._base import DensityClassifier
 from ._validation import Sample, listing
 from .distributions._protocol import check_populations, log_density
 
@@ -113,12 +113,14 @@ class OracleClassifier(DensityClassifier):
         possible = self.priors_ > 0
         lost = np.flatnonzero(scores[possible].max(axis=0) < _FAINT)
         if len(lost):
-            points = towards(X[lost], self._center, np.ones(X.shape[1]), 1e100)
-            near = self._log_scores(points)
+            # Far out the winner depends on the direction alone, which is kept.
+            offsets = X[lost] - self._center
+            offsets /= np.maximum(np.abs(offsets).max(axis=1) / 1e100, 1)[:, None]
+            near = self._log_scores(self._center + offsets)
             # A normal log density is quadratic, so this step lands at `_FAINT`.
             best = near[possible].max(axis=0)
             step = np.sqrt(_FAINT / np.minimum(best, _FAINT))[:, None]
-            nearer = self._log_scores(self._center + (points - self._center) * step)
+            nearer = self._log_scores(self._center + offsets * step)
             helped = np.isfinite(best) & (nearer[possible].max(axis=0) > best)
             near[:, helped] = nearer[:, helped]
             near[:, best == -np.inf] = 0
