@@ -1,0 +1,199 @@
+"""Centring, rank and scatter, judged the same way in any units."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from .._compute import RANK_TOLERANCE, distinct_rows
+from .._validation import Sample, check_sample, check_table, column_names, listing
+from ._results import UndefinedError, sentences
+
+# The spread within classes granted to a column that has none, relative to its gaps.
+SLIVER = 1e-6
+
+
+def named_table(X: Any) -> tuple[np.ndarray, list[Any]]:
+    """Return checked values and column names; a vector is one column."""
+    if getattr(X, "ndim", 2) == 1:
+        X = np.asarray(X)[:, None]
+    values = check_table(X)
+    return values, column_names(X, values.shape[1])
+
+
+def labelled_sample(X: Any, y: Any, estimator: Any = None) -> Sample:
+    """Return a checked sample of at least two classes."""
+    sample = check_sample(estimator, X, y)
+    if len(sample.classes) < 2:
+        raise ValueError(
+            f"y has only one class, {listing(sample.classes)}. Give at least two."
+        )
+    return sample
+
+
+def centered(X: np.ndarray) -> np.ndarray:
+    """Return deviations from the mean: exactly 0 in a column constant to rounding."""
+    deviations = X - X[0]
+    deviations -= deviations.mean(axis=0)
+    deviations[:, lengths(deviations) <= 4e-16 * np.sqrt(len(X)) * np.abs(X[0])] = 0
+    return deviations
+
+
+def lengths(Z: np.ndarray) -> np.ndarray:
+    """Return the length of each column."""
+    return np.sqrt(np.einsum("ij,ij->j", Z, Z))
+
+
+def triangle(Z: np.ndarray) -> np.ndarray:
+    """Return upper triangular R, no taller than wide, with RᵀR = ZᵀZ."""
+    return np.linalg.qr(Z, mode="r")
+
+
+def independent(Z: np.ndarray) -> np.ndarray:
+    """Return the columns that are not zero or combinations of earlier ones."""
+    size = lengths(Z)
+    live = np.flatnonzero(size)
+    if not len(live):
+        return live
+    rest = triangle(Z[:, live] / size[live])
+    if len(rest) == len(live) and (rest.diagonal() ** 2 > RANK_TOLERANCE).all():
+        return live
+    kept = []
+    while (free := lengths(rest) ** 2 > RANK_TOLERANCE).any():
+        live, rest = live[free], rest[:, free]
+        kept.append(live[0])
+        axis = rest[:, 0] / np.linalg.norm(rest[:, 0])
+        rest -= np.outer(axis, axis @ rest)
+    return np.array(kept)
+
+
+def named(names: list[Any], columns: np.ndarray) -> str:
+    """Return, for example, ``columns 'a' and 'b'``."""
+    return listing([names[j] for j in columns], "column")
+
+
+def left_out(names: list[Any], kept: np.ndarray) -> str:
+    """Return the note on the columns that were not ``kept``, if any."""
+    others = np.setdiff1d(np.arange(len(names)), kept)
+    if not len(others):
+        return ""
+    return f"Left out as constant or a combination of others: {named(names, others)}."
+
+
+def spanning(Z: np.ndarray, names: list[Any], subject: str) -> tuple[np.ndarray, str]:
+    """Return the independent columns of centred rows and a note, given enough rows.
+
+    Any p + 1 points are a regular simplex in some coordinates, so they say nothing
+    about the shape of a distribution.
+    """
+    kept = independent(Z)
+    if len(Z) < max(len(kept) + 2, 4):
+        raise UndefinedError(too_few(subject, *Z.shape, max(Z.shape[1] + 2, 4)))
+    if not len(kept):
+        raise UndefinedError(f"Every column is constant in {subject}.")
+    return kept, left_out(names, kept)
+
+
+def too_few(subject: str, n_rows: int, n_features: int, needed: int) -> str:
+    """Return the reason for refusing a small sample."""
+    return (
+        f"Too few rows in {subject}: it has {n_rows}, and {n_features} features need "
+        f"at least {needed}. Use fewer features or more rows."
+    )
+
+
+def sphered(X: np.ndarray, names: list[Any], subject: str) -> tuple[np.ndarray, str]:
+    """Return the rows with mean 0 and covariance I (divisor n), and a note."""
+    Z = centered(X)
+    kept, note = spanning(Z, names, subject)
+    return np.linalg.qr(Z[:, kept])[0] * np.sqrt(len(X)), note
+
+
+def shuffled(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return a random order of the rows, whatever their order and units were."""
+    rows, copies = distinct_rows(X, np.ones(len(X), dtype=np.intp))
+    return rng.permutation(rows.repeat(copies))
+
+
+def at_most(X: np.ndarray, limit: int) -> tuple[np.ndarray, str]:
+    """Return the rows, or a fixed random subset and a note if there are too many."""
+    if len(X) <= limit:
+        return X, ""
+    return X[shuffled(X, np.random.default_rng(0))[:limit]], (
+        f"Computed on a fixed random subset of {limit:,} of the {len(X):,} rows."
+    )
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Sums of squares within classes, withinᵀ within, and the class means."""
+
+    sizes: np.ndarray  # (K,)
+    means: np.ndarray  # (K, p) about the grand mean
+    within: np.ndarray  # (at most p, p)
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Scatter":
+        """Measure a sample."""
+        Z = centered(sample.X)
+        means = np.array([Z[rows].mean(axis=0) for rows in sample.members])
+        for rows in sample.members:
+            Z[rows] = centered(sample.X[rows])
+        return cls(sample.sizes, means, triangle(Z))
+
+    @property
+    def degrees(self) -> int:
+        """Degrees of freedom within classes, n - K."""
+        return int(self.sizes.sum()) - len(self.sizes)
+
+    @property
+    def between(self) -> np.ndarray:
+        """(K, p) root of the sums of squares between classes."""
+        return self.means * np.sqrt(self.sizes)[:, None]
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The columns that add something, and their triangular root within classes."""
+
+    columns: np.ndarray
+    root: np.ndarray
+    separation: str  # names the columns that separate classes perfectly, if any
+    note: str
+
+    @classmethod
+    def of(cls, scatter: Scatter, names: list[Any]) -> "Basis":
+        """Drop redundant columns; give a sliver of spread to those that have none."""
+        free = independent(scatter.within)
+        bound = np.setdiff1d(np.arange(len(names)), free)
+        axes, root = np.linalg.qr(scatter.within[:, free])
+        shared = axes.T @ scatter.within[:, bound]
+        gaps = scatter.means[:, bound]
+        if len(free) and len(bound):
+            gaps = gaps - scatter.means[:, free] @ solve_triangular(root, shared)
+        noise = lengths(scatter.within[:, bound]) / np.sqrt(max(scatter.degrees, 1))
+        noise += lengths(scatter.means[:, bound])
+        apart = independent(gaps * (lengths(gaps) > 1e-4 * noise))
+        if len(apart) and len(free) >= scatter.degrees:
+            n, n_classes = int(scatter.sizes.sum()), len(scatter.sizes)
+            raise UndefinedError(too_few("X", n, len(names), len(names) + n_classes))
+        columns = np.concatenate([free, bound[apart]])
+        if not len(columns):
+            raise UndefinedError("Every column of X is constant.")
+        slivers = np.diag(SLIVER * lengths(gaps[:, apart]))
+        root = np.block(
+            [[root, shared[:, apart]], [np.zeros((len(apart), len(free))), slivers]]
+        )
+        separation = ""
+        if len(apart):
+            separation = (
+                f"The classes are perfectly separated by {named(names, bound[apart])}, "
+                "alone or with others: there is no spread within classes."
+            )
+        note = sentences(separation, left_out(names, columns))
+        return cls(columns, root, separation, note)
+
+    def sphere(self, rows: np.ndarray) -> np.ndarray:
+        """Return rows in coordinates where the sums of squares within classes are I."""
+        return solve_triangular(self.root, rows[:, self.columns].T, trans="T").T
