@@ -88,11 +88,14 @@ class Distribution:
         return points.reshape(shape if self.dim == 1 else [*shape, self.dim])
 
 
+def from_scipy(thing: Any) -> bool:
+    """Say whether an object's class, or a parent of it, is from scipy.stats."""
+    return any(c.__module__.startswith("scipy.stats") for c in type(thing).__mro__)
+
+
 def check_distribution(distribution: Any, name: str, *methods: str) -> None:
     """Refuse an object that lacks ``methods``, or that would not survive copying."""
-    modules = [kind.__module__ for kind in type(distribution).__mro__]
-    from_scipy = any(module.startswith("scipy.stats") for module in modules)
-    if from_scipy and hasattr(distribution, "sample"):
+    if from_scipy(distribution) and hasattr(distribution, "sample"):
         raise TypeError(
             f"{name} is one of SciPy's new random variables, such as "
             "scipy.stats.Normal, which can lose their parameters when copied. Use a "

@@ -1,0 +1,51 @@
+"""Sending the missing replicates to workers, in batches of a steady duration."""
+
+from collections.abc import Generator, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils.parallel import Parallel, delayed
+
+from ._replicates import Batch, Cell, run_batch
+
+# Long enough to hide the cost of sending a batch, and short enough to lose to a kill.
+_SECONDS = 0.25
+
+
+def run_missing(
+    cells: list[Cell], values: np.ndarray, n_jobs: int | None
+) -> Generator[Batch, None, None]:
+    """Yield, as they finish, batches that cover every NaN in ``values``."""
+    pace: dict[tuple[int, int], float] = {}
+    n_workers = effective_n_jobs(n_jobs)
+
+    def tasks() -> Iterator[Any]:
+        for cell in cells:
+            known = values[cell.position]
+            pending = np.flatnonzero(np.isnan(known).any(axis=(0, 1)))
+            sent = 0
+            while sent < len(pending):
+                # One replicate at a time until the first has been timed; then growth
+                # is limited, in case that one was quick by chance.
+                affordable = _SECONDS / pace.get(cell.position, _SECONDS)
+                size = max(1, int(min(affordable, 16 * sent, len(pending) / n_workers)))
+                replicates = pending[sent : sent + size]
+                sent += size
+                yield delayed(run_batch)(cell, replicates, known[:, :, replicates])
+
+    for batch in _results(tasks(), n_jobs):
+        pace[batch.position] = max(batch.seconds / len(batch.replicates), 1e-6)
+        yield batch
+
+
+def _results(tasks: Iterator[Any], n_jobs: int | None) -> Iterator[Batch]:
+    try:
+        streaming = Parallel(n_jobs, batch_size=1, return_as="generator_unordered")
+    except ValueError:  # some backends, such as "multiprocessing", return only lists
+        with Parallel(n_jobs, batch_size=1) as parallel:
+            while some := list(islice(tasks, 4 * effective_n_jobs(n_jobs))):
+                yield from parallel(some)
+    else:
+        yield from streaming(tasks)
