@@ -179,13 +179,13 @@ class Refits:
         self.problem.prepare_refits()
         refit = self.problem.refit
         outcomes: Iterable[Outcome]
-        if effective_n_jobs(self.n_jobs) == 1:
-            outcomes = (refit(task, proba) for task in tasks)
-        else:
-            outcomes = Parallel(self.n_jobs, return_as="generator")(
-                delayed(refit)(task, proba) for task in tasks
-            )
         with collecting() as from_threads:
+            if effective_n_jobs(self.n_jobs) == 1:
+                outcomes = (refit(task, proba) for task in tasks)
+            else:
+                outcomes = Parallel(self.n_jobs, return_as="generator")(
+                    delayed(refit)(task, proba) for task in tasks
+                )
             for outcome in with_progress(outcomes, n_tasks * self.progress):
                 self.notices += outcome.notices
                 if outcome.failure:

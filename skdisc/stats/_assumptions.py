@@ -117,7 +117,9 @@ def check_assumptions(
     features = pd.Index(sample.names, name="feature", tupleize_cols=False)
     tests = pd.Index([*_SPHERED_TESTS, "royston"], name="test")
 
-    shapiro, normality, counts, flagged = [], [], [], []
+    shapiro, normality = [], []
+    counts: list[tuple] = []
+    flagged: list[tuple] = []
     for label, rows in zip(sample.classes, sample.members, strict=True):
         values, subject = sample.X[rows], listing([label], "class")
         shapiro += _shapiro(values, subject)

@@ -108,9 +108,10 @@ def canonical_analysis(X: ArrayLike, y: ArrayLike) -> CanonicalResult:
     covariances[basis.columns] = basis.root.T @ directions
     standardized = raw * spread[:, None] / unit
     structure = covariances / np.where(spread > 0, spread, 1)[:, None]
-    signs = np.sign(
-        standardized[np.abs(standardized).argmax(axis=0), range(len(roots))]
-    )
+    sizes = np.abs(standardized)
+    # The first of the nearly largest, so that rounding cannot flip an axis.
+    leading = (sizes >= 0.99999 * sizes.max(axis=0)).argmax(axis=0)
+    signs = np.sign(standardized[leading, np.arange(len(roots))])
     centroids = scatter.means @ raw * signs
 
     axes = pd.Index([f"LD{i + 1}" for i in range(len(roots))], name="axis")

@@ -47,7 +47,7 @@ def lengths(Z: np.ndarray) -> np.ndarray:
 
 def triangle(Z: np.ndarray) -> np.ndarray:
     """Return upper triangular R, no taller than wide, with RᵀR = ZᵀZ."""
-    return np.linalg.qr(Z, mode="r")
+    return np.asarray(np.linalg.qr(Z, mode="r"))
 
 
 def independent(Z: np.ndarray) -> np.ndarray:
@@ -89,7 +89,8 @@ def spanning(Z: np.ndarray, names: list[Any], subject: str) -> tuple[np.ndarray,
     """
     kept = independent(Z)
     if len(Z) < max(len(kept) + 2, 4):
-        raise UndefinedError(too_few(subject, *Z.shape, max(Z.shape[1] + 2, 4)))
+        n, p = Z.shape
+        raise UndefinedError(too_few(subject, n, p, max(p + 2, 4)))
     if not len(kept):
         raise UndefinedError(f"Every column is constant in {subject}.")
     return kept, left_out(names, kept)

@@ -90,7 +90,7 @@ def wilks_lambda(X: ArrayLike, y: ArrayLike) -> WilksResult:
 
 
 def principal_axes(scatter: Scatter, basis: Basis) -> tuple[np.ndarray, np.ndarray]:
-    """Return the eigenvalues of W⁻¹B, and its axes as columns in sphered coordinates."""
+    """Return the eigenvalues of W⁻¹B, and its axes as columns, once sphered."""
     _, singular, axes = np.linalg.svd(basis.sphere(scatter.between), False)
     rank = min(len(basis.columns), len(scatter.sizes) - 1)
     return singular[:rank] ** 2, axes[:rank].T

@@ -125,9 +125,8 @@ def kurtosis_test(Z: np.ndarray, note: str, subject: str) -> NormalityResult:
     variance = (
         n * (n - 3) * (n - p - 1) * (n - p + 1) / ((n + 1) ** 2 * (n + 3) * (n + 5))
     )
-    doubt = _doubt(
-        "Mardia's kurtosis", Z, subject, ndtr((-1.96 - mean) / variance**0.5)
-    )
+    size = ndtr((-1.96 - mean) / np.sqrt(variance))
+    doubt = _too_often("Mardia's kurtosis", Z, subject) if size > 0.1 else ""
     pvalue = float(2 * ndtr(-abs(score)))
     return NormalityResult(score, pvalue, None, not doubt, sentences(doubt, note))
 
@@ -156,15 +155,14 @@ def henze_zirkler_test(Z: np.ndarray, note: str, subject: str) -> NormalityResul
     log_variance = max(np.log1p(variance / (1 - shortfall) ** 2), 1e-300)
     log_mean = np.log1p(-shortfall) - log_variance / 2
     pvalue = ndtr((log_mean - np.log1p(excess)) / np.sqrt(log_variance))
-    doubt = ""
+    # In simulation the size passes 10% only here, and soon reaches 100%.
+    doubt = _too_often("Henze-Zirkler", Z, subject) if p > 7 and n < 2 * p else ""
     return NormalityResult(
         float(1 + excess), float(pvalue), None, not doubt, sentences(doubt, note)
     )
 
 
-def _doubt(test: str, Z: np.ndarray, subject: str, size: float) -> str:
-    if size <= 0.1:
-        return ""
+def _too_often(test: str, Z: np.ndarray, subject: str) -> str:
     return (
         f"{test} rejects normal data too often with {Z.shape[1]} features and only the "
         f"{len(Z)} rows of {subject}."

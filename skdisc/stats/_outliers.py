@@ -13,6 +13,7 @@ from ._geometry import centered, named_table, shuffled, spanning
 from ._results import UndefinedError, sentences
 
 _STARTS, _FINALISTS, _SEARCH_ROWS = 200, 10, 600
+_REACH = 300  # in median absolute deviations
 
 
 def robust_outliers(
@@ -70,10 +71,12 @@ def outlier_table(
     kept, note = spanning(Z / (1 + np.abs(Z).max(axis=1))[:, None], names, subject)
     Z = Z[:, kept]
     (n, p), rows = Z.shape, Z[shuffled(X[:, kept], rng)]
+    # Wild rows are as surely outliers from nearer in, where they swamp no covariance.
+    rows /= np.maximum(np.abs(rows).max(axis=1) / _REACH, 1)[:, None]
     if n < 2 * p + 2:
         raise UndefinedError(
-            f"Too few rows in {subject} to tell outliers from the rest: it has {n}, and "
-            f"{p} features need at least {2 * p + 2}."
+            f"Too few rows in {subject} to tell outliers from the rest: it has {n}, "
+            f"and {p} features need at least {2 * p + 2}."
         )
     # Tied values can put half of the rows in one plane, where there are no distances.
     half = (n + p + 1) // 2
@@ -84,11 +87,13 @@ def outlier_table(
         raise UndefinedError(f"The covariance of {subject} is too close to singular.")
     if size > half:
         note = sentences(
-            f"Half of the rows of {subject} lie in one plane, as tied values do, so the "
-            f"estimate rests on {size} of the {n}.",
+            f"Half of the rows of {subject} lie in one plane, as tied values do, so "
+            f"the estimate rests on {size} of the {n}.",
             note,
         )
-    raw /= _consistency(size / n, p) * _small_sample(n, p)
+    # The tightest half of a small sample is tighter still. This allowance flags about
+    # as many rows as R's robustbase does with its own.
+    raw /= _consistency(size / n, p) * (1 + (6 + 2 * p) / (n - p))
     inliers = raw <= max(chdtri(p, 0.025), np.partition(raw, size - 1)[size - 1])
     distances = _distances(rows, inliers[None], Z)[0][0]
     distances /= _consistency(inliers.mean(), p)
@@ -113,7 +118,9 @@ def _standardized(X: np.ndarray) -> np.ndarray:
     return (X - X[(gaps / scale).sum(axis=1).argmin()]) / scale
 
 
-def _search(rows: np.ndarray, share: float, rng: np.random.Generator) -> Any:
+def _search(
+    rows: np.ndarray, share: float, rng: np.random.Generator
+) -> np.ndarray | None:
     """Return squared distances from the tightest ``share`` of shuffled rows.
 
     Returns None if that share lies in a plane. scikit-learn's MinCovDet is not used, as
@@ -154,14 +161,11 @@ def _distances(
     """Return squared distances from each subset, and its log size: NaN if flat."""
     counts, means, scatters = resampled_moments(rows, subsets * 1.0)
     with np.errstate(all="ignore"):
-        whiteners, sizes = whiten(scatters / (counts - 1)[:, None, None], floor=1e-12)
+        covariances = scatters / (counts - 1)[:, None, None]
+        whiteners, sizes = whiten(covariances, tolerance=1e-14, floor=1e-10)
         return squared_distances(queries, means, whiteners), sizes
 
 
 def _consistency(share: float, p: int) -> float:
     """Return how much trimming a normal sample to ``share`` shrinks its covariance."""
     return share / chdtr(p + 2, chdtri(p, 1 - share))
-
-
-def _small_sample(n: int, p: int) -> float:
-    return 1.0

@@ -23,7 +23,7 @@ class NormalityResult:
     df : float or None
         Degrees of freedom, if the statistic is chi-square.
     reliable : bool
-        False if there are too few rows for the p-value's approximation.
+        False if the p-value's approximation fails for so many features.
     note : str
         Why it is not reliable, and which rows or columns were not used, if any.
 

@@ -11,7 +11,7 @@ from scipy.special import chdtrc, log_ndtr, ndtri, ndtri_exp
 from .._compute import blocks
 from .._validation import as_generator, check_integer
 from ._geometry import at_most, centered, lengths, named_table, spanning, sphered
-from ._results import NormalityResult, UndefinedError, sentences
+from ._results import NormalityResult, UndefinedError, sentences, warn_if_unreliable
 
 # The largest samples for which Royston fitted his approximations.
 SHAPIRO_ROWS, _ROYSTON_ROWS = 5000, 2000
@@ -41,7 +41,9 @@ def royston(X: ArrayLike) -> NormalityResult:
     >>> round(royston(load_iris().data[:50]).statistic, 3)
     31.518
     """
-    return royston_test(*named_table(X), "X")
+    result = royston_test(*named_table(X), "X")
+    warn_if_unreliable(result)
+    return result
 
 
 def royston_test(X: np.ndarray, names: list[Any], subject: str) -> NormalityResult:
@@ -60,11 +62,16 @@ def royston_test(X: np.ndarray, names: list[Any], subject: str) -> NormalityResu
     inflation = 1 + 2 * (r**5 * (1 - 0.715 * (1 - r) ** 0.715 / v)).sum() / p
     if inflation <= 0:
         raise UndefinedError(
-            f"Royston's degrees of freedom are negative for the {p} correlated features "
-            f"of {subject}. Use henze_zirkler or mardia."
+            f"Royston's degrees of freedom are negative for the {p} correlated "
+            f"features of {subject}. Use henze_zirkler or mardia."
         )
     H, df = float(squares.sum() / inflation), float(p / inflation)
-    return NormalityResult(H, float(chdtrc(df, H)), df, note=sentences(subset, note))
+    doubt = ""
+    if p > 20:  # each feature adds a little bias; the size passes 10% about here
+        doubt = f"Royston's test rejects too often with the {p} features of {subject}."
+    return NormalityResult(
+        H, float(chdtrc(df, H)), df, not doubt, sentences(doubt, subset, note)
+    )
 
 
 def multivariate_shapiro(
@@ -114,7 +121,7 @@ def multivariate_shapiro(
 
 @lru_cache(maxsize=32)
 def _null_statistics(n: int, p: int, count: int, seed: int) -> np.ndarray:
-    """Return sorted statistics of normal samples; no mean or covariance affects them."""
+    """Return sorted statistics of normal samples, whatever their mean and scale."""
     rng, statistics = np.random.default_rng(seed), np.empty(count)
     for part in blocks(count, n * p, 2**17):
         Z = rng.standard_normal((part.stop - part.start, p, n))
