@@ -1,6 +1,7 @@
 """Finite mixtures of any distributions."""
 
 from dataclasses import KW_ONLY, dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -79,13 +80,14 @@ class Mixture(Distribution):
     def _draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
         if self.fixed_counts:
             # One random offset rounds every share up or down without bias.
-            ends = np.floor(n * self.weights[:-1].cumsum() + rng.random())
-            counts = np.diff([0, *ends.clip(max=n).astype(int), n])
+            offset, shares = rng.random(), accumulate(self.weights[:-1].tolist())
+            ends = [min(int(n * share + offset), n) for share in shares]
+            counts = [end - start for start, end in pairwise([0, *ends, n])]
         else:
-            counts = rng.multinomial(n, self.weights)
+            counts = rng.multinomial(n, self.weights).tolist()
         parts = [
             draw(component, count, rng).T
-            for component, count in zip(self.components, counts.tolist(), strict=True)
+            for component, count in zip(self.components, counts, strict=True)
             if count
         ]
         columns = np.concatenate([np.empty((self.dim, 0)), *parts], axis=1)

@@ -161,12 +161,16 @@ def draw(distribution: Any, n: int, rng: np.random.Generator) -> np.ndarray:
     # as fitting a classifier.
     if type(distribution) is FrozenNormal:
         points = normal_noise(distribution.cov, n, rng)
-        return shifted(points, distribution.mean)
+        points += distribution.mean
+        return points
     if type(distribution) is FrozenT:
         points = normal_noise(distribution.shape, n, rng)
         if (df := distribution.df) < np.inf:
             points *= np.sqrt(df / rng.chisquare(df, (n, 1)))
-        return shifted(points, distribution.loc)
+        points += distribution.loc
+        return points
+    if getattr(type(distribution), "rvs", None) is Distribution.rvs:
+        return distribution._draw(n, rng)
     points = distribution.rvs(size=n, random_state=rng)
     return np.asarray(points, dtype=np.float64).reshape(n, -1)
 
@@ -180,12 +184,6 @@ def normal_noise(cov: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarra
         variances[variances < 1e-14 * variances[-1]] = 0
         root = axes * np.sqrt(variances)
     return (root @ rng.standard_normal((len(cov), n))).T
-
-
-def shifted(points: np.ndarray, location: np.ndarray) -> np.ndarray:
-    """Add a location to each row, in place."""
-    points += location
-    return points
 
 
 def finite_array(values: ArrayLike, name: str, ndmin: int) -> np.ndarray:

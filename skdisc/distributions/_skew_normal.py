@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import log_ndtr
 
-from ._protocol import Distribution, finite_array, normal_noise, shifted
+from ._protocol import Distribution, finite_array, normal_noise
 
 
 @dataclass(eq=False)
@@ -104,4 +104,4 @@ class MultivariateSkewNormal(Distribution):
         points = normal_noise(self.scale, n, rng)
         keep = rng.standard_normal(n) <= points @ self._direction()
         points *= np.where(keep, 1.0, -1.0)[:, None]
-        return shifted(points, self.location)
+        return points + self.location

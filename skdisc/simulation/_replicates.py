@@ -64,7 +64,7 @@ def _run_replicate(cell: Cell, batch: Batch, index: int) -> None:
     replicate = int(batch.replicates[index])
     # The order of these draws is fixed, so that the training sample depends on neither
     # n_test nor the estimates.
-    rng = np.random.default_rng([cell.seed, replicate])
+    rng = np.random.Generator(np.random.SFC64([cell.seed, replicate]))  # the fastest
     model_seed, bootstrap_seed = (int(2**30 * u) for u in rng.random(2).tolist())
     X, y = cell.scenario.sample(cell.n_train, rng)
     order = rng.permutation(len(y))  # some models mind rows that are sorted by class
