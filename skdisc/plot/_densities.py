@@ -121,6 +121,8 @@ def draw_densities(
     values = np.concatenate(groups)
     window = padded_range(values, 0.15)
     edges = _bin_edges(values, len(groups))
+    if histogram:
+        window = min(window[0], edges[0]), max(window[1], edges[-1])
     for group, style in zip(groups, styles, strict=True):
         line = {"color": style.color, "linestyle": style.linestyle, "linewidth": 1.4}
         if not len(group):
@@ -147,7 +149,8 @@ def _bin_edges(values: np.ndarray, n_groups: int) -> np.ndarray:
     span = distinct[-1] - distinct[0]
     step = max(np.diff(distinct).min(), span / 1000)
     width = step * max(1, round(span / n_bins / step))
-    return distinct[0] - step / 2 + width * np.arange(int((span + step) / width) + 2)
+    n_bins = int((span + step / 2) / width) + 1
+    return distinct[0] - step / 2 + width * np.arange(n_bins + 1)
 
 
 def _density_curve(values: np.ndarray, curve: str) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtri, ndtri
+from scipy.special import betaincinv, chdtri, ndtri
 
 from .._validation import Sample, check_sample
 from ._data import choose_features, with_features
@@ -104,8 +104,10 @@ class ChiSquareQQDisplay(Display):
     """Squared Mahalanobis distances against chi-square quantiles, for each class.
 
     Distances use the class's own mean and covariance (divisor n - 1). A multivariate
-    normal class follows the line; outliers and heavy tails rise above it. Columns
-    that add nothing within a class are not counted in its degrees of freedom.
+    normal class follows the line; outliers and heavy tails rise above it. The line
+    is their exact (scaled beta) distribution, which is the diagonal only in a large
+    class. Columns that add nothing within a class are not counted in its degrees of
+    freedom.
 
     Attributes
     ----------
@@ -170,8 +172,9 @@ class ChiSquareQQDisplay(Display):
                 continue
             shares, values = _order_statistics(distances)
             points = np.column_stack([chdtri(df, 1 - shares), values])
-            ends = points[[0, -1], 0]
-            ax.plot(ends, ends, color="#777777", linewidth=0.9)
+            n = len(distances)
+            expected = (n - 1) ** 2 / n * betaincinv(df / 2, (n - df - 1) / 2, shares)
+            ax.plot(points[:, 0], expected, color="#777777", linewidth=0.9)
             draw_points(ax, points, np.zeros(len(points), dtype=int), [style])
             label_axes(ax, f"χ² quantile, {df} df", "squared distance", label)
             number_ticks(ax)

@@ -1,5 +1,6 @@
 """How classes, text and axes look in every plot."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -44,14 +45,21 @@ def styles_of(labels: Sequence[Any], order: Sequence[Any] | None) -> list[Style]
     ]
 
 
+class _NameWrapper(textwrap.TextWrapper):
+    """Also breaks column names, such as flipper_length_mm, between their words."""
+
+    wordsep_re = re.compile(r"(\s+|(?<=\w[_/-]))")
+
+
 def wrapped(label: Any, width: int = 24, lines: int = 3) -> str:
     """Fit a label in a few lines, losing its middle: long names differ at the ends."""
     text = " ".join(str(label).split())
     short, keep = text, min(len(text), width * lines) // 2
-    while len(short) > width * lines or len(textwrap.wrap(short, width)) > lines:
+    wrapper = _NameWrapper(width)
+    while len(short) > width * lines or len(wrapper.wrap(short)) > lines:
         keep -= 1
         short = f"{text[:keep]}…{text[-keep:]}"
-    return textwrap.fill(short, width)
+    return wrapper.fill(short)
 
 
 def key(label: str, **look: Any) -> tuple[Any, str]:
@@ -64,7 +72,7 @@ def key(label: str, **look: Any) -> tuple[Any, str]:
 def label_axes(ax: Any, x: Any = "", y: Any = "", title: Any = "") -> None:
     """Give a panel its text, wrapped to its size, and a light frame."""
     width, height = panel_inches(ax)
-    across, up = max(12, int(13 * width)), max(12, int(13 * height))
+    across, up = max(18, int(13 * width)), max(18, int(11 * height))
     ax.set_xlabel(wrapped(x, across), **LITERAL)
     ax.set_ylabel(wrapped(y, up), **LITERAL)
     if title != "":
@@ -75,24 +83,31 @@ def label_axes(ax: Any, x: Any = "", y: Any = "", title: Any = "") -> None:
 
 def number_ticks(ax: Any, which: str = "xy") -> None:
     """Write each tick in full, with no corner multiplier, and as many as fit."""
-    from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+    from matplotlib.ticker import MaxNLocator
 
     for name in which:
         axis = getattr(ax, f"{name}axis")
         limits = axis.get_view_interval()
         ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*limits)
-        if 1e-4 < np.abs(limits).max() < 1e7:
+        if 1e-4 < np.abs(limits).max() < 1e6:
             ax.ticklabel_format(axis=name, style="plain", useOffset=False)
+            digits = max(len(f"{tick:.14g}") for tick in ticks)
         else:
-            axis.set_major_formatter(StrMethodFormatter("{x:.14g}"))
+            axis.set_major_formatter(_shortest)
+            digits = max(len(_shortest(tick)) for tick in ticks)
         width, height = panel_inches(ax)
-        digits = max(len(f"{tick:.14g}") for tick in ticks)
         room = width / (0.075 * digits + 0.12) if name == "x" else height / 0.3
         axis.set_major_locator(
             MaxNLocator(int(np.clip(room, 2, 7)), steps=[1, 2, 5, 10], min_n_ticks=2)
         )
         if room < 2.5 and name == "x":
             ax.tick_params(axis="x", labelrotation=90)
+
+
+def _shortest(tick: float, position: int | None = None) -> str:
+    """Write a tick as 1000000001, or as 2.5e8 if that is shorter."""
+    exponential = re.sub(r"\.?0*e\+?(-?)0?", r"e\1", f"{tick:.13e}")
+    return min(f"{tick:.14g}", exponential, key=len).replace("-", "\N{MINUS SIGN}")
 
 
 def panel_inches(ax: Any) -> tuple[float, float]:

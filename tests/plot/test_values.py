@@ -82,6 +82,14 @@ def test_chi_square_distances_ignore_units_and_redundant_columns():
     assert "too few" in display.axes_[2].texts[0].get_text()
 
 
+def test_a_small_normal_class_follows_the_chi_square_plots_line():
+    rng = np.random.default_rng(0)
+    samples = rng.normal(size=(300, 30, 20))
+    typical = np.mean([np.sort(squared_distances(X, X)) for X in samples], axis=0)
+    display = plot.ChiSquareQQDisplay.from_data(samples[0], np.zeros(30, int))
+    np.testing.assert_allclose(display.ax_.lines[0].get_ydata(), typical, rtol=0.04)
+
+
 def test_scatter_matrix_puts_columns_across_and_rows_up():
     X, y = two(0)
     panel = plot.ScatterMatrixDisplay.from_data(X, y).axes_[6]
