@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._compute import Frame, blocks, log_softmax, softmax
+from ._compute import blocks, log_softmax, softmax
 from ._validation import (
     Sample,
     check_costs,
@@ -46,8 +46,6 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
     costs: Any
     # True if the family converts X block by block, so needs no float64 copy of it.
     _streams: ClassVar[bool] = False
-    # How far from the data, in units of `_extent`, scores can still be told apart.
-    _reach: ClassVar[float | None] = None
 
     def _fit(self, sample: Sample) -> None:
         """Estimate the densities. `classes_` and `priors_` are already set."""
@@ -59,18 +57,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
 
     def _pull_in(self, X: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Return the scores, redone from nearer in for queries too far to compare."""
-        if (
-            self._reach is None
-            or np.abs([scores.min(), scores.max()]).max() < self._reach**2
-        ):
-            return scores
-        far = ~(np.abs(scores).max(axis=0) < self._reach**2)
-        scores[:, far] = self._log_scores(_towards(X[far], self._extent(), self._reach))
         return scores
-
-    def _extent(self) -> Frame:
-        """Return the centre and scale of the training data, which `_reach` multiplies."""
-        raise NotImplementedError
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -309,16 +296,3 @@ class DensityClassifier(BayesClassifier):
         queries = self._check_queries(X)
         with np.errstate(all="ignore"):
             return self._log_densities(queries).T + np.log(self.priors_)
-
-
-def _towards(X: np.ndarray, frame: Frame, reach: float) -> np.ndarray:
-    """Move rows straight towards the centre until within ``reach`` scales of it.
-
-    So far out the winner depends on the direction alone, which is kept. Columns of
-    infinite scale are not used by the rule, and are set to the centre.
-    """
-    center, scale = frame.center, frame.scale
-    offsets = np.where(np.isinf(scale), 0.0, X / 2 - center / 2)
-    excess = (np.log(np.abs(offsets)) - np.log(scale * reach / 2)).max(axis=1)
-    root = np.exp(-np.maximum(excess, 0) / 2)[:, None]
-    return center + offsets * root * root * 2

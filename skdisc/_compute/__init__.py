@@ -4,7 +4,15 @@ The names here need only NumPy and SciPy. The compiled modules beside them impor
 which is slow to load, so callers import those inside the function that needs them.
 """
 
-from ._arrays import blocks, distinct_rows, in_threads, log_softmax, log_sum, softmax
+from ._arrays import (
+    blocks,
+    distinct_rows,
+    in_threads,
+    log_softmax,
+    log_sum,
+    query_blocks,
+    softmax,
+)
 from ._copies import (
     Distinct,
     evenly,
@@ -38,6 +46,7 @@ __all__ = [
     "log_sum",
     "merge_copies",
     "merge_moments",
+    "query_blocks",
     "resampled_moments",
     "rounding_steps",
     "softmax",

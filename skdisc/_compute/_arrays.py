@@ -13,6 +13,14 @@ def blocks(n_rows: int, row_size: float, budget: float = 2**15) -> list[slice]:
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
+def query_blocks(n_queries: int, n_points: int, p: int) -> list[slice]:
+    """Cut queries into kernel sums short enough for Ctrl-C and for sharing out."""
+    cost = n_points * (1 + p / 16)
+    # Each call lays out the points afresh, which takes a few hundred queries to repay.
+    step = max(2**24 / cost, min(384, 2**28 / cost))
+    return blocks(n_queries, 1, min(step, 8192, max(2**19 / max(p, 1), 128)))
+
+
 def in_threads(
     work: Callable[[Any], Any], parts: Sequence[Any], n_jobs: int | None
 ) -> list[Any]:

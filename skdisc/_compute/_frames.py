@@ -58,6 +58,20 @@ class Frame(NamedTuple):
         inside = Z @ self.basis.T
         return inside, np.maximum(squared_lengths(Z) - squared_lengths(inside), 0)
 
+    def pull_in(self, X: np.ndarray, reach: float) -> np.ndarray:
+        """Move rows straight towards the centre until within ``reach`` scales of it.
+
+        Far enough out, scores overflow or lose their differences to rounding; but there
+        the winner depends on the direction alone, which is kept.
+        """
+        if np.abs(self.standardize(X)).max(initial=0) <= reach:
+            return X
+        # Halves and roots keep every step finite.
+        halves = np.where(np.isinf(self.scale), 0.0, X / 2 - self.center / 2)
+        excess = (np.log(np.abs(halves)) - np.log(self.scale * reach / 2)).max(axis=1)
+        root = np.exp(-excess[:, None] / 2)
+        return np.where(root < 1, self.center + halves * root * root * 2, X)
+
     def pull_back(self, directions: np.ndarray) -> np.ndarray:
         """Return linear functions of z, one a row, as functions of x - center."""
         if self.basis is not None:

@@ -12,7 +12,8 @@ import math
 
 import numpy as np
 
-from ._arrays import blocks, in_threads
+from ._arrays import blocks, query_blocks
+from ._frames import squared_lengths
 from ._jit import compiled, inlined, plain
 from ._lanes import (
     EXP2_BIAS,
@@ -31,7 +32,6 @@ LOG2E = 1 / math.log(2)
 NOTHING = -1e305  # the exponent of padding, and of a point that is left out
 _TILE_NUMBERS = 3072  # a tile of points stays in the first-level cache
 _TILE, _BATCH = 512, 96  # points and queries in one matrix product
-_WORK_PER_CALL = 2**24  # short enough for Ctrl-C and for sharing among threads
 _MANY_FEATURES = 24
 _MODERATE = 1e5  # largest squared length for which the square is expanded
 
@@ -62,14 +62,14 @@ def highest(exponents: np.ndarray, start: int, m: int) -> float:
 
 @inlined
 def _add_tile(
-    exponents: np.ndarray, start: int, m: int, sum_: float, shift: float
+    exponents: np.ndarray, m: int, sum_: float, shift: float
 ) -> tuple[float, float]:
-    top = highest(exponents, start, m)
+    top = highest(exponents, 0, m)
     if top > shift:
         sum_, shift = sum_ * 2.0 ** (shift - top), top
     elif top < shift - 100:  # too small to change a sum of at least 1
         return sum_, shift
-    return sum_ + exponentials(exponents, start, m, shift), shift
+    return sum_ + exponentials(exponents, 0, m, shift), shift
 
 
 @compiled
@@ -123,7 +123,7 @@ def _sums_in_registers(
                         t += gap * gap
                     t = load(panels, j * (p + 1) + p * WIDTH) - LOG2E / 2 * t
                     store(exponents, j, t)
-                sums[i], shifts[i] = _add_tile(exponents, 0, m, sums[i], shifts[i])
+                sums[i], shifts[i] = _add_tile(exponents, m, sums[i], shifts[i])
             if 0 <= skip < m:
                 panels[skip // WIDTH, p, skip % WIDTH] = kept
     for i in range(len(sums)):
@@ -163,22 +163,27 @@ def sums_of_few_features(
 
 @compiled
 def _sums_by_products(
-    queries: np.ndarray, points: np.ndarray, own: np.ndarray
+    queries: np.ndarray, points: np.ndarray, offsets: np.ndarray, own: np.ndarray
 ) -> np.ndarray:
-    """Return log sum_j 2**(q . x_j), without j = own[q]. Points fill whole lanes."""
+    """Return log sum_j 2**offsets[j] exp(q . x_j), without j = own[q]."""
     sums, shifts = np.zeros(len(queries)), np.full(len(queries), NOTHING)
-    buffer = np.empty(_BATCH * _TILE)
+    products, exponents = np.zeros(_BATCH * _TILE + WIDTH), np.empty(_TILE)
+    tile_offsets = np.empty(_TILE)
     for start in range(0, len(points), _TILE):
         tile = points[start : start + _TILE]
         m = len(tile)
+        for j in range(padded(m)):
+            tile_offsets[j] = offsets[start + j] if j < m else NOTHING
         for first in range(0, len(queries), _BATCH):
             batch = queries[first : first + _BATCH]
-            np.dot(batch, tile.T, buffer[: len(batch) * m].reshape(len(batch), m))
+            np.dot(batch, tile.T, products[: len(batch) * m].reshape(len(batch), m))
             for i in range(first, first + len(batch)):
-                at = (i - first) * m
+                for j in range(0, m, WIDTH):
+                    product = load(products, (i - first) * m + j)
+                    store(exponents, j, load(tile_offsets, j) + LOG2E * product)
                 if 0 <= own[i] - start < m:
-                    buffer[at + own[i] - start] = NOTHING
-                sums[i], shifts[i] = _add_tile(buffer, at, m, sums[i], shifts[i])
+                    exponents[own[i] - start] = NOTHING
+                sums[i], shifts[i] = _add_tile(exponents, m, sums[i], shifts[i])
     for i in range(len(sums)):
         sums[i] = math.log(sums[i]) + shifts[i] / LOG2E
     return sums
@@ -190,36 +195,82 @@ def log_kernel_sums(
     log_weights: np.ndarray | None = None,
     *,
     own: np.ndarray | None = None,
-    n_jobs: int | None = None,
 ) -> np.ndarray:
     """Return log sum_j w_j exp(-|q - x_j|² / 2) for each query q.
 
     ``own`` gives for each query the index of a point to leave out, or -1. Centre the
-    rows first, and keep coordinates under 1e150 and weights under 1e100.
+    rows first, and keep coordinates under 1e145 and weights under 1e100.
     """
     n, p = points.shape
     queries, points = plain(queries), plain(points)
     offsets = np.zeros(n) if log_weights is None else LOG2E * log_weights
     skipped = np.full(len(queries), -1) if own is None else own.astype(np.int64)
-    products = p >= _MANY_FEATURES and len(queries) >= 8
-    if products:
-        lengths = np.einsum("ij,ij->i", points, points)
-        products = lengths.max() < _MODERATE
-    if products:
-        # One more column lets the product carry each point's own share of the exponent.
-        extended = np.zeros((n + -n % WIDTH, p + 1))
-        np.multiply(points, LOG2E, out=extended[:n, :p])
-        extended[:n, p], extended[n:, p] = offsets - LOG2E / 2 * lengths, NOTHING
+    method, sums = sums_of_few_features, np.zeros(len(queries))
+    if p >= _MANY_FEATURES:
+        lengths = squared_lengths(points)
+        if lengths.max() < _MODERATE:
+            method, offsets = _sums_by_products, offsets - LOG2E / 2 * lengths
+            sums -= squared_lengths(queries) / 2
+    for part in query_blocks(len(queries), n, p):
+        sums[part] += method(queries[part], points, offsets, skipped[part])
+    return sums
 
-    def work(part: slice) -> np.ndarray:
-        rows = queries[part]
-        if not products:
-            return sums_of_few_features(rows, points, offsets, skipped[part])
-        ones = np.ones(len(rows))
-        sums = _sums_by_products(np.column_stack([rows, ones]), extended, skipped[part])
-        return sums - 0.5 * np.einsum("ij,ij->i", rows, rows)
 
-    # Each call lays out the tiles afresh, which takes a few hundred queries to repay.
-    cost = n * (1 + p / 16)
-    step = min(max(_WORK_PER_CALL / cost, min(384, 16 * _WORK_PER_CALL / cost)), 4096)
-    return np.concatenate(in_threads(work, blocks(len(queries), 1, step), n_jobs))
+@inlined
+def _whitened(X: np.ndarray, rows: np.ndarray, whitener: np.ndarray) -> np.ndarray:
+    """Apply a lower triangular whitener, or a diagonal one given as a single row."""
+    out = np.empty((len(rows), X.shape[1]))
+    for i in range(len(rows)):
+        for d in range(X.shape[1]):
+            value = whitener[min(d, len(whitener) - 1), d] * X[rows[i], d]
+            if len(whitener) > 1:
+                for e in range(d):
+                    value += whitener[d, e] * X[rows[i], e]
+            out[i, d] = value
+    return out
+
+
+@compiled
+def _resampled_sums(
+    X: np.ndarray, members: np.ndarray, counts: np.ndarray, whiteners: np.ndarray
+) -> np.ndarray:
+    out = np.zeros(counts.shape)
+    absent, present = np.empty(len(X), np.int64), np.empty(len(members), np.int64)
+    offsets, nobody, logs = np.empty(len(members)), np.full(len(X), -1), np.empty(16)
+    for count in range(16):
+        logs[count] = math.log2(count)
+    for b in range(len(counts)):
+        n, m = 0, 0
+        for i in range(len(X)):
+            absent[n] = i
+            n += counts[b, i] == 0
+        for i in members:
+            copies = counts[b, i]
+            present[m] = i
+            offsets[m] = logs[int(copies)] if copies < 16 else math.log2(copies)
+            m += copies > 0
+        if n and m:
+            queries = _whitened(X, absent[:n], whiteners[b])
+            points = _whitened(X, present[:m], whiteners[b])
+            sums = sums_of_few_features(queries, points, offsets, nobody)
+            for i in range(n):
+                out[b, absent[i]] = sums[i]
+    return out
+
+
+def resampled_kernel_sums(
+    X: np.ndarray, members: np.ndarray, counts: np.ndarray, whiteners: np.ndarray
+) -> np.ndarray:
+    """Return (B, n) log kernel sums at the rows that each resample leaves out.
+
+    Resample b sums over ``members``, with ``counts[b]`` copies of each and its own
+    whitener: (B, p, p) lower triangular, or (B, 1, p) diagonal. Other entries are 0.
+    """
+    X, members = plain(X), members.astype(np.int64)
+    cost = len(members) * ((counts[0] == 0).sum() + 10) * (1 + X.shape[1] / 16)
+    return np.concatenate(
+        [
+            _resampled_sums(X, members, plain(counts[part]), plain(whiteners[part]))
+            for part in blocks(len(counts), cost, 2**26)
+        ]
+    )

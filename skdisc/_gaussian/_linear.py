@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .._compute import blocks, squared_lengths
+from .._covariance import Normals
 from .._validation import check_integer
-from ._covariances import Normals
 from ._rule import GaussianRule
 
 

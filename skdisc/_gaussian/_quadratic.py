@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._covariances import Normals
+from .._covariance import Normals
 from ._rule import GaussianRule, check_share
 
 

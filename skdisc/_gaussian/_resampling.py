@@ -16,8 +16,8 @@ from .._compute import (
     squared_lengths,
     whiten,
 )
+from .._covariance import Normals, blend, log_density, shrink
 from .._validation import Sample
-from ._covariances import Normals, blend, log_density, shrink
 
 # Far above the tolerance of a fit, so that rounding cannot make the two disagree.
 _SAFE = 1e-6

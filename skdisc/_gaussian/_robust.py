@@ -6,9 +6,8 @@ import numpy as np
 from sklearn.base import clone
 
 from .._compute import Moments, Spread, class_moments, merge_copies
+from .._covariance import choose_coordinates, require_matrices
 from .._validation import Sample, require_memory
-from ._coordinates import choose_coordinates
-from ._summary import require_matrices
 
 
 def estimated_moments(sample: Sample, estimator: Any, spread: Spread) -> Moments:

@@ -9,7 +9,19 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import DensityClassifier, all_or_nothing
-from .._compute import Frame, Spread
+from .._compute import Spread
+from .._covariance import (
+    Coordinates,
+    Normals,
+    Summary,
+    choose_coordinates,
+    combine,
+    describe,
+    fit_normals,
+    relabel,
+    require_matrices,
+    summarize,
+)
 from .._validation import (
     Sample,
     check_choice,
@@ -19,11 +31,8 @@ from .._validation import (
     listing,
     warn,
 )
-from ._coordinates import Coordinates, choose_coordinates
-from ._covariances import Normals, fit_normals, rescue_shrinkage
 from ._resampling import left_out_densities, resampled_densities
 from ._robust import estimated_moments
-from ._summary import Summary, combine, relabel, require_matrices, summarize
 from ._tuning import choose_regularization
 
 
@@ -55,7 +64,6 @@ class GaussianRule(DensityClassifier):
     rule: Any
     covariance_estimator: Any
     _streams = True
-    _reach = 1e100
     _spread: ClassVar[Spread]
 
     def _pooling(self) -> float | str:
@@ -153,26 +161,22 @@ class GaussianRule(DensityClassifier):
         coordinates = choose_coordinates(summary, self._spread)
         if isinstance(pooling, str) or isinstance(shrinkage, str):
             pooling, shrinkage = self._tune(sample, coordinates, pooling, shrinkage)
-        rescued = coordinates.short is not None and shrinkage < 1e-12
-        if coordinates.short is not None and rescued:
-            shrinkage = rescue_shrinkage(coordinates, coordinates.short)
         normals, poolings = fit_normals(
-            coordinates, pooling, shrinkage, rule == "predictive", rescued
+            coordinates, pooling, shrinkage, rule == "predictive"
         )
-        remarks = _remarks(
-            sample,
-            coordinates,
-            self.classes_[present][poolings != pooling],
-            shrinkage * rescued,
-        )
+        borrowers = self.classes_[present][poolings != pooling]
+        rescue = normals.shrinkage * (normals.shrinkage != shrinkage)
+        remarks = describe(sample, coordinates, borrowers, rescue)
         if remarks and remarks != self._remarks:
-            warn(remarks)
+            advice = "Set `pooling` to choose how much. " * bool(len(borrowers))
+            advice += 'Set `shrinkage` to a number or "auto" to choose.' * bool(rescue)
+            warn((remarks + advice).strip())
         self._remarks = remarks
         # Shortcuts need the plain case, and these moments.
         self._moments = (
             None if remarks or coordinates.short is not None else coordinates.moments
         )
-        self.means_, self.shrinkage_ = coordinates.means, shrinkage
+        self.means_, self.shrinkage_ = coordinates.means, normals.shrinkage
         if not present.all():
             # A class not yet seen has prior 0, so any density will do for it.
             stand_in = np.maximum(present.cumsum() - 1, 0)
@@ -197,17 +201,19 @@ class GaussianRule(DensityClassifier):
     def _log_scores(self, X: np.ndarray) -> np.ndarray:
         return self._normals.log_densities(X)
 
-    def _extent(self) -> Frame:
-        return self._normals.frame
+    def _pull_in(self, X: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        if not -1e250 < scores.min() <= scores.max() < 1e250:
+            far = ~(np.abs(scores).max(axis=0) < 1e250)
+            scores[:, far] = self._log_scores(
+                self._normals.frame.pull_in(X[far], 1e100)
+            )
+        return scores
 
     def _covariances(self) -> np.ndarray:
         check_is_fitted(self, "classes_")
         normals = self._normals
         require_matrices(len(normals.whiteners), self.n_features_in_, self._spread)
-        factors = np.linalg.inv(normals.whiteners)
-        return normals.frame.covariances(
-            factors @ factors.swapaxes(1, 2), normals.shrinkage
-        )
+        return normals.frame.covariances(normals.covariances(), normals.shrinkage)
 
     def _shortcuts_apply(self, rescaled: bool) -> bool:
         return hasattr(self, "partial_fit")
@@ -227,36 +233,3 @@ class GaussianRule(DensityClassifier):
         return resampled_densities(
             sample, counts, self._moments, self._normals, float(self._pooling())
         )
-
-
-def _remarks(
-    sample: Sample, coordinates: Coordinates, borrowers: np.ndarray, rescue: float
-) -> str:
-    """Say in one message how the fit departs from the plain rule, if it does."""
-    remarks = []
-    if len(coordinates.separating):
-        columns = listing([sample.names[j] for j in coordinates.separating], "column")
-        remarks.append(
-            f"The classes differ in {columns}, which within them is constant or fixed "
-            "by earlier columns. The rule relies on this: check that it does not leak "
-            "the label."
-        )
-    if rescue:
-        remarks.append(
-            f"There are {len(coordinates.frame.columns):,} features, but the rows of "
-            f"{listing(sample.classes, 'class')} vary in only {coordinates.short:,.0f} "
-            f"directions, so covariances are shrunk {rescue:.0%} towards their "
-            'diagonal. Set `shrinkage` to a number or "auto" to choose.'
-        )
-    if len(borrowers):
-        variances = coordinates.moments.scatters.diagonal(0, 1, 2).min(axis=0)
-        flat = coordinates.frame.columns[: len(variances)][variances < 1e-20]
-        cause = "too few distinct rows, or columns that are dependent within the class"
-        if len(flat) and not rescue and coordinates.frame.basis is None:
-            names = listing([sample.names[j] for j in flat], "column")
-            cause = f"too few distinct rows, or no variation in {names}"
-        remarks.append(
-            f"No covariance can be estimated for {listing(borrowers, 'class')} ({cause}), "
-            "so the pooled covariance is blended in. Set `pooling` to choose how much."
-        )
-    return " ".join(remarks)

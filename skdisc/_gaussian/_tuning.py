@@ -11,8 +11,8 @@ from .._compute import (
     merge_copies,
     softmax,
 )
+from .._covariance import Coordinates
 from .._validation import Sample
-from ._coordinates import Coordinates
 
 # The most regular come first, and win a tie.
 _POOLINGS = (1.0, 0.9, 0.75, 0.5, 0.25, 0.1, 0.0)

@@ -32,7 +32,9 @@ def test_posteriors(name, rule, prior):
     model, (X, y) = fitted(rule, name, prior), load(name)
     close(model.means_, expected["means"])
     close(model.predict_proba(queries(name)), expected["plug_in"]["posterior"])
-    assert_array_equal(confusion_matrix(y, model.predict(X)), expected["plug_in"]["confusion"])
+    assert_array_equal(
+        confusion_matrix(y, model.predict(X)), expected["plug_in"]["confusion"]
+    )
 
 
 @each_dataset
@@ -68,7 +70,10 @@ def test_prediction_from_one_axis(name, prior):
 @each_rule
 @pytest.mark.parametrize("case", ["default/loo_refit_prior", "alt_prior/loo"])
 def test_leave_one_out(name, rule, case):
-    expected, facts = reference(rule)[f"{name}/{case}"]["outputs"], reference("datasets")[name]
+    expected, facts = (
+        reference(rule)[f"{name}/{case}"]["outputs"],
+        reference("datasets")[name],
+    )
     model = RULES[rule](priors=facts.get(case.split("/")[0]))
     result = leave_one_out_error(model, *load(name))
     close(np.asarray(result.proba)[facts["rows"]], expected["posterior"])
@@ -79,7 +84,10 @@ def test_leave_one_out(name, rule, case):
 def test_pooling_equals_klar(name):
     case = reference("rda")[f"{name}/gamma=0,lambda=0.5"]
     model = QuadraticDiscriminant(pooling=0.5, priors=case["inputs"]["prior"])
-    close(model.fit(*load(name)).predict_proba(queries(name)), case["outputs"]["posterior"])
+    close(
+        model.fit(*load(name)).predict_proba(queries(name)),
+        case["outputs"]["posterior"],
+    )
 
 
 def test_the_tutorials_iris_coefficients():

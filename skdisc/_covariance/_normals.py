@@ -22,6 +22,11 @@ class Normals(NamedTuple):
     # covariance. None for the plug-in rule.
     evidence: tuple[np.ndarray, np.ndarray] | None
 
+    def covariances(self) -> np.ndarray:
+        """Return the covariances of the frame's coordinates."""
+        factors = np.linalg.inv(self.whiteners)
+        return factors @ factors.swapaxes(1, 2)
+
     def reorder(self, classes: np.ndarray) -> "Normals":
         """Return the densities of these classes."""
         matrices = classes if len(self.whiteners) > 1 else slice(None)
@@ -95,18 +100,17 @@ def shrink(
 
 
 def fit_normals(
-    coordinates: Coordinates,
-    pooling: float,
-    shrinkage: float,
-    predictive: bool,
-    rescued: bool,
+    coordinates: Coordinates, pooling: float, shrinkage: float, predictive: bool = False
 ) -> tuple[Normals, np.ndarray]:
     """Return the densities, and the pooling of each class.
 
-    A class that has no covariance of its own pools as if it had r more rows drawn with
-    the pooled covariance: the weakest proper inverse-Wishart prior centred there. If
-    the shrinkage was ``rescued`` and not asked for, no class has one.
+    If the rows are too few even for the pooled covariance, shrinkage is supplied. A class
+    that has no covariance of its own pools as if it had p more rows drawn with the pooled
+    one: the weakest proper inverse-Wishart prior centred there.
     """
+    rescued = False
+    if coordinates.short is not None and shrinkage < RANK_TOLERANCE:
+        rescued, shrinkage = True, _rescue_shrinkage(coordinates, coordinates.short)
     moments = coordinates.moments
     added = np.diag(coordinates.added) if coordinates.added.any() else 0.0
     pooled = moments.pooled() + added
@@ -124,8 +128,8 @@ def fit_normals(
         whiteners, log_roots = factorize(slice(None), RANK_TOLERANCE)
         singular = np.isnan(log_roots) | rescued
         if singular.any():
-            r = len(coordinates.frame.columns)
-            poolings[singular] = np.maximum(r / (own_degrees + r), poolings)[singular]
+            p = len(coordinates.frame.columns)
+            poolings[singular] = np.maximum(p / (own_degrees + p), poolings)[singular]
             whiteners[singular], log_roots[singular] = factorize(singular, 0.0)
     evidence = moments.counts, blend(own_degrees, moments.degrees, poolings)
     frame = coordinates.frame
@@ -140,7 +144,7 @@ def fit_normals(
     return normals, poolings
 
 
-def rescue_shrinkage(coordinates: Coordinates, rank: float) -> float:
+def _rescue_shrinkage(coordinates: Coordinates, rank: float) -> float:
     """Return a shrinkage for rows that span only ``rank`` directions.
 
     This is the oracle-approximating rule of Chen, Wiesel, Eldar and Hero (2010, eq. 23).

@@ -1,0 +1,133 @@
+"""Fitted kernel densities, one for each class."""
+
+import math
+from collections.abc import Iterator
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+
+from .._compute import Frame, blocks
+
+FARTHEST = 1e145  # in kernel widths; the square still fits in a double
+
+
+class Kernels(NamedTuple):
+    """A weighted mean of normal kernels for each class, in the coordinates of a frame."""
+
+    frame: Frame
+    means: np.ndarray  # (K, r) from which each class's points are measured
+    whiteners: np.ndarray  # inverse factors: (K, r, r), (1, r, r) if shared, or (K, r)
+    log_roots: np.ndarray  # (K,) half the log determinant of each kernel
+    outside: np.ndarray  # (K,) kernel variance where the frame's basis does not reach
+    points: list[np.ndarray]  # whitened centres of the kernels
+    log_weights: list[np.ndarray]  # whose exponentials sum to 1 in each class
+
+    @property
+    def parts(self) -> list["Kernels"]:
+        """The kernel densities that a prediction evaluates."""
+        return [self]
+
+    def log_densities(self, X: np.ndarray) -> np.ndarray:
+        """Return (K, n) log densities in the data's units."""
+        from .._compute.kernel_sums import log_kernel_sums
+
+        out = np.empty((len(self.points), len(X)))
+        for k, (queries, constant) in enumerate(self._whitened(X)):
+            out[k] = log_kernel_sums(queries, self.points[k], self.log_weights[k])
+            out[k] += constant
+        return out
+
+    def log_density_bounds(self, X: np.ndarray, error: float) -> np.ndarray:
+        """Return (2, K, n) bounds, about ``error`` apart except in the tails."""
+        from .._compute.kernel_grid import bounded_log_sums, plan_grid
+        from .._compute.kernel_sums import log_kernel_sums
+
+        out = np.empty((2, len(self.points), len(X)))
+        for k, (queries, constant) in enumerate(self._whitened(X)):
+            arguments = queries, self.points[k], self.log_weights[k]
+            plan = plan_grid(self.points[k], len(X), error)
+            out[:, k] = (
+                bounded_log_sums(*arguments, plan)
+                if plan
+                else log_kernel_sums(*arguments)
+            )
+            out[:, k] += constant
+        return out
+
+    def covariances(self) -> np.ndarray:
+        """Return the (K, p, p) kernel covariances in the data's units."""
+        if self.whiteners.ndim == 2:
+            matrices = self.whiteners[:, None] ** -2.0 * np.eye(self.means.shape[1])
+        else:
+            factors = np.linalg.inv(self.whiteners)
+            matrices = factors @ factors.swapaxes(1, 2)
+        return np.concatenate(
+            [
+                self.frame.covariances(matrix[None], outside)
+                for matrix, outside in zip(cycle(matrices), self.outside)
+            ]
+        )
+
+    def _whitened(
+        self, X: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray | float]]:
+        """Yield each class's queries, and what turns their log sums into densities."""
+        Z, missed = self.frame.decompose(X)
+        p, r = len(self.frame.columns), Z.shape[1]
+        constants = (
+            -self.log_roots - self.frame.log_volume - p / 2 * math.log(2 * math.pi)
+        )
+        shared = len(self.whiteners) == 1  # so the product is needed only once
+        means = apply_whitener(self.whiteners[0], self.means) if shared else self.means
+        Z = apply_whitener(self.whiteners[0], Z) if shared else Z
+        for k, constant in enumerate(constants):
+            queries = Z - means[k]
+            if not shared:
+                queries = apply_whitener(self.whiteners[k], queries)
+            if not np.abs(queries).max(initial=0) < FARTHEST:
+                queries = np.nan_to_num(queries, nan=FARTHEST).clip(-FARTHEST, FARTHEST)
+            if p > r:
+                outside = self.outside[k]
+                constant = (
+                    constant - ((p - r) * math.log(outside) + missed / outside) / 2
+                )
+            yield queries, constant
+
+
+def apply_whitener(whitener: np.ndarray, Z: np.ndarray) -> np.ndarray:
+    """Return the rows in units of a kernel."""
+    return Z * whitener if whitener.ndim == 1 else Z @ whitener.T
+
+
+def place_kernels(
+    frame: Frame,
+    X: np.ndarray,
+    members: list[np.ndarray],
+    weights: np.ndarray,
+    means: np.ndarray,
+    whiteners: np.ndarray,
+    outside: np.ndarray | float = 1.0,
+    pull: float = 1.0,
+) -> Kernels:
+    """Centre a kernel on each row, or ``pull`` of the way to it from its class's mean."""
+    points, log_weights = [], []
+    for rows, mean, whitener in zip(members, means, cycle(whiteners)):
+        rows = rows if pull else rows[:1]
+        centres = np.empty((len(rows), len(mean)))
+        for part in blocks(len(rows), X.shape[1], 2**18):
+            Z = frame.project(X[rows[part]])
+            centres[part] = apply_whitener(pull * whitener, Z - mean)
+        if not -FARTHEST < centres.min(initial=0) <= centres.max(initial=0) < FARTHEST:
+            raise ValueError(
+                "The bandwidth is too small to compute with, beside the spread of the "
+                "data. Give a larger `bandwidth` or `bandwidth_factor`."
+            )
+        points.append(centres)
+        log_weights.append(np.log(weights[rows] / weights[rows].sum()))
+    if whiteners.ndim == 2:
+        log_roots = -np.log(whiteners).sum(axis=1)
+    else:
+        log_roots = -np.linalg.slogdet(whiteners)[1]
+    log_roots, outside = np.full(len(means), log_roots), np.full(len(means), outside)
+    return Kernels(frame, means, whiteners, log_roots, outside, points, log_weights)

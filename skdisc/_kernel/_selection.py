@@ -1,0 +1,114 @@
+"""Searching for the kernel covariance H that minimises a criterion, for one class."""
+
+import math
+
+import numpy as np
+from scipy.optimize import minimize
+
+from .._compute import distinct_rows, evenly, tie_probability, whiten
+from ._criteria import AsymptoticError, Criterion, LeastSquares, Likelihood, Rows
+from ._densities import apply_whitener
+
+_CRITERIA = {
+    "likelihood_cv": Likelihood,
+    "least_squares_cv": LeastSquares,
+    "plug_in": AsymptoticError,
+}
+
+
+def select(
+    selector: str,
+    X: np.ndarray,
+    weights: np.ndarray,
+    sphere: np.ndarray,
+    steps: np.ndarray,
+) -> tuple[np.ndarray, bool]:
+    """Return the whitener of the chosen kernel, and whether ties drove it to its floor.
+
+    ``sphere`` standardises the rows (a vector) or decorrelates them too (a matrix), and
+    sets the shape of the result. ``steps`` are those to which the columns are rounded.
+    """
+    kind = _CRITERIA[selector]
+    rows, weights, mass = _without_copies(X, weights, steps)
+    Y = apply_whitener(sphere, X[rows] - X[rows[0]])
+    Y -= weights @ Y / weights.sum()
+    # Beyond a limit the width is chosen on a subset, and narrowed at the known rate.
+    some = evenly(len(Y), kind.most_rows)
+    narrowing = (weights[some].sum() / weights.sum()) ** (2 / (Y.shape[1] + 4))
+    # Rounding adds a variance of step² / 12, and no kernel need be narrower than that.
+    floor = (
+        (sphere * steps**2) @ sphere.T if sphere.ndim == 2 else (sphere * steps) ** 2
+    )
+    floor = floor / 12
+    criterion = kind(Rows(Y[some], weights[some], mass[some]), sphere.ndim == 1)
+    starts = criterion.starts(
+        math.sqrt(np.min(np.diag(floor) if floor.ndim == 2 else floor))
+    )
+    if floor.ndim == 1:
+        H = floor + narrowing * _minimize(criterion, floor, starts)
+        return sphere / np.sqrt(H), bool((floor > 0.99 * H).any())
+    # A tilted kernel can also collapse onto a line through a few rows.
+    least = (starts[0] / 50) ** 2 * np.eye(len(floor))
+    H = floor + narrowing * (least + _minimize(criterion, floor + least, starts))
+    whitener = whiten(H, 0.0)[0]
+    return whitener @ sphere, bool(
+        np.linalg.eigvalsh(whitener @ floor @ whitener.T)[-1] > 0.9
+    )
+
+
+def _without_copies(
+    X: np.ndarray, weights: np.ndarray, steps: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the distinct rows, their weights, and the weight that leaves with each.
+
+    Ties that rounding explains are evidence about the density, and leave one at a time.
+    Any more than that are copies, as in a bootstrap resample, and leave together.
+    """
+    rows, weights = distinct_rows(X, weights)
+    if (weights > 1).any() and (weights == np.round(weights)).all():
+        n = weights.sum()
+        expected = n * (n - 1) / 2 * tie_probability(X[rows], weights, steps)
+        if weights @ (weights - 1) / 2 <= 2.5 * expected + 4 * math.sqrt(expected):
+            return rows, weights, np.ones(len(rows))
+    weights = weights / weights.mean()
+    return rows, weights, weights
+
+
+def _minimize(
+    criterion: Criterion, floor: np.ndarray, starts: list[float]
+) -> np.ndarray:
+    """Return the H - floor of least criterion, among the local minima found."""
+    p = len(floor)
+    lower = np.tril_indices(p if floor.ndim == 2 else 0, -1)
+
+    # H - floor = M Mᵀ, with M a unit lower triangle times exp(theta) in each column.
+    def factor(theta: np.ndarray) -> np.ndarray:
+        if floor.ndim == 1:
+            return np.exp(theta)
+        unit = np.eye(p)
+        unit[lower] = theta[p:]
+        return unit * np.exp(theta[:p])
+
+    def objective(theta: np.ndarray) -> tuple[float, np.ndarray]:
+        M = factor(theta)
+        if floor.ndim == 1:
+            value, gradient = criterion(floor + M * M)
+            return value, 2 * gradient * M * M
+        value, gradient = criterion(floor + M @ M.T)
+        slope = 2 * gradient @ M
+        return value, np.r_[(slope * M).sum(axis=0), (slope * np.exp(theta[:p]))[lower]]
+
+    bounds = [(-12, 2)] * p + [(-30, 30)] * len(lower[0])
+    results = [
+        minimize(
+            objective,
+            np.r_[np.full(p, math.log(width)), np.zeros(len(lower[0]))],
+            jac=True,
+            method="L-BFGS-B",
+            bounds=bounds,
+            options={"ftol": 1e-12, "gtol": 1e-7, "maxfun": 200},
+        )
+        for width in starts
+    ]
+    M = factor(min(results, key=lambda result: result.fun).x)
+    return M * M if floor.ndim == 1 else M @ M.T
