@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._compute import blocks
 from .._validation import as_generator, check_costs, check_integer, require_memory
-from ._losses import Interval, largest_loss, loss_interval
+from ._losses import Interval, largest_loss, loss_interval, losses_of, no_information
 from ._notices import collecting
 from ._refitting import Problem, Refits
 from ._splitters import (
@@ -242,13 +242,10 @@ def _estimates(
     n, n_classes = len(problem.y), len(problem.classes)
     truth = problem.codes.astype(predicted.dtype)
 
-    def losses_of(codes: np.ndarray) -> np.ndarray:
-        return (codes != truth) * 1.0 if loss is None else loss[truth, codes]
-
     by_row, times, by_resample = np.zeros(n), np.zeros(n), []
     for part in blocks(len(tested), n):
         held = tested[part].astype(np.float64)
-        losses = losses_of(predicted[part])
+        losses = losses_of(truth, predicted[part], loss)
         losses *= held
         by_row += losses.sum(axis=0)
         times += held.sum(axis=0)
@@ -257,11 +254,9 @@ def _estimates(
     out_of_bag, seen = np.concatenate(by_resample), times > 0
     row_losses = np.divide(by_row, times, out=np.full(n, np.nan), where=seen)
 
-    apparent_losses = losses_of(fitted)
+    apparent_losses = losses_of(truth, fitted, loss)
     apparent, left_out = float(apparent_losses.mean()), float(row_losses[seen].mean())
-    observed = np.bincount(truth, minlength=n_classes) / n
-    assigned = np.bincount(fitted, minlength=n_classes) / n
-    chance = float(observed @ (1 - assigned if loss is None else loss @ assigned))
+    chance = no_information(truth, fitted, n_classes, loss)
     point632 = 0.368 * apparent + 0.632 * left_out
     excess = min(left_out, chance) - apparent
     overfit = excess / (chance - apparent) if excess > 0 else 0.0

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._validation import check_costs
-from ._losses import Interval, largest_loss, loss_interval
+from ._losses import Interval, largest_loss, loss_interval, losses_of, no_information
 from ._notices import collecting
 from ._refitting import Problem, Refits
 
@@ -50,7 +50,7 @@ class LeaveOneOutResult:
     classes: np.ndarray = field(repr=False)
     row_losses: np.ndarray = field(repr=False)
     _cells: np.ndarray = field(repr=False)  # true * K + predicted
-    _largest_loss: float = field(repr=False)
+    _costs: np.ndarray | None = field(repr=False)
 
     @cached_property
     def confusion(self) -> pd.DataFrame:
@@ -65,7 +65,9 @@ class LeaveOneOutResult:
     def interval(self, confidence_level: float = 0.95) -> Interval:
         """Return limits for the true error of the rule fitted to the whole sample.
 
-        This is Wilson's interval round `error`, with one trial for each row.
+        This is Wilson's interval round `error`, with one trial for each row, widened
+        for a weak rule. There each row sways the others' predictions, which can double
+        the variance and push `error` far past that of guessing.
 
         Parameters
         ----------
@@ -77,8 +79,15 @@ class LeaveOneOutResult:
         Interval
             The pair ``(low, high)``.
         """
-        return loss_interval(
-            self.error, len(self._cells), self._largest_loss, confidence_level
+        size, largest = len(self.classes), largest_loss(self._costs)
+        chance = no_information(
+            self._cells // size, self._cells % size, size, self._costs
+        )
+        capped = min(self.error, chance)
+        n_units = len(self._cells) / (1 + (capped / (chance or 1)) ** 2)
+        return Interval(
+            loss_interval(capped, n_units, largest, confidence_level).low,
+            loss_interval(self.error, n_units, largest, confidence_level).high,
         )
 
 
@@ -156,7 +165,7 @@ def leave_one_out_error(
     refits.report(notices, n)
 
     predictions = classes[codes]
-    losses = (codes != truth) * 1.0 if loss is None else loss[truth, codes]
+    losses = losses_of(truth, codes, loss)
     if refits.failures:
         predictions = predictions.astype(object)
         predictions[failed], losses[failed] = None, np.nan
@@ -168,5 +177,5 @@ def leave_one_out_error(
         classes=classes,
         row_losses=losses,
         _cells=(truth * len(classes) + codes)[~failed],
-        _largest_loss=largest_loss(loss),
+        _costs=loss,
     )

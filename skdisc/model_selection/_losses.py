@@ -1,4 +1,4 @@
-"""The interval for a mean loss."""
+"""Losses of predictions, and the interval for their mean."""
 
 from typing import NamedTuple
 
@@ -25,6 +25,22 @@ class Interval(NamedTuple):
 
     low: float
     high: float
+
+
+def losses_of(
+    truth: np.ndarray, predicted: np.ndarray, costs: np.ndarray | None
+) -> np.ndarray:
+    """Return the loss of each prediction; both hold class positions."""
+    return (predicted != truth) * 1.0 if costs is None else costs[truth, predicted]
+
+
+def no_information(
+    truth: np.ndarray, predicted: np.ndarray, n_classes: int, costs: np.ndarray | None
+) -> float:
+    """Return the mean loss over all pairings of a true class with a prediction."""
+    observed = np.bincount(truth, minlength=n_classes) / len(truth)
+    assigned = np.bincount(predicted, minlength=n_classes) / len(truth)
+    return float(observed @ (1 - assigned if costs is None else costs @ assigned))
 
 
 def largest_loss(costs: np.ndarray | None) -> float:

@@ -13,7 +13,7 @@ from ._geometry import centered, named_table, shuffled, spanning
 from ._results import UndefinedError, sentences
 
 _STARTS, _FINALISTS, _SEARCH_ROWS = 200, 10, 600
-_REACH = 300  # in median absolute deviations
+_REACH = 30  # in median absolute deviations
 
 
 def robust_outliers(
@@ -71,8 +71,7 @@ def outlier_table(
     kept, note = spanning(Z / (1 + np.abs(Z).max(axis=1))[:, None], names, subject)
     Z = Z[:, kept]
     (n, p), rows = Z.shape, Z[shuffled(X[:, kept], rng)]
-    # Wild rows are as surely outliers from nearer in, where they swamp no covariance.
-    rows /= np.maximum(np.abs(rows).max(axis=1) / _REACH, 1)[:, None]
+    reach = np.abs(rows).max(axis=1)
     if n < 2 * p + 2:
         raise UndefinedError(
             f"Too few rows in {subject} to tell outliers from the rest: it has {n}, "
@@ -81,7 +80,9 @@ def outlier_table(
     # Tied values can put half of the rows in one plane, where there are no distances.
     half = (n + p + 1) // 2
     for size in (half, (half + n) // 2, (half + 7 * n) // 8, n):
-        if (raw := _search(rows, size / n, rng)) is not None:
+        # Wild rows, such as codes for missing values, would swamp any covariance.
+        tame = rows[reach <= max(_REACH, np.partition(reach, size - 1)[size - 1])]
+        if (raw := _search(tame, size / len(tame), rng)) is not None:
             break
     else:
         raise UndefinedError(f"The covariance of {subject} is too close to singular.")
@@ -93,10 +94,10 @@ def outlier_table(
         )
     # The tightest half of a small sample is tighter still. This allowance flags about
     # as many rows as R's robustbase does with its own.
-    raw /= _consistency(size / n, p) * (1 + (6 + 2 * p) / (n - p))
+    raw /= _consistency(size / len(tame), p) * (1 + (6 + 2 * p) / (n - p))
     inliers = raw <= max(chdtri(p, 0.025), np.partition(raw, size - 1)[size - 1])
-    distances = _distances(rows, inliers[None], Z)[0][0]
-    distances /= _consistency(inliers.mean(), p)
+    distances = _distances(tame, inliers[None], Z)[0][0]
+    distances /= _consistency(inliers.sum() / len(tame), p)
     cutoff = float(chdtri(p, 1 - quantile))
     table = pd.DataFrame(
         {
