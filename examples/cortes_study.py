@@ -35,11 +35,12 @@ from tqdm import tqdm
 from skdisc import FuzzyCMeans, KernelDensityClassifier, LinearDiscriminant, datasets
 from skdisc.model_selection import bootstrap_error
 from skdisc.plot import ErrorCurveDisplay
-from skdisc.simulation import Scenario, SimulationResult, simulate
+from skdisc.simulation import Scenario, simulate
 
 STUDY = datasets.load_cortes_study()
 SIZES = (20, 50, 100)
 SEED = 2014
+KEYS = ["scenario", "n_train", "model", "estimate"]
 
 
 def unpenalised() -> LogisticRegression:
@@ -61,38 +62,21 @@ DESCRIBED = {
     "FC": FC,
     "LR": LR,
     "LDA": LDA,
-    "kernel": KernelDensityClassifier(),
 }
+OURS = {"kernel": KernelDensityClassifier()}
 
 
 class Replicates(NamedTuple):
     """How many samples are drawn in each cell."""
 
-    published: int  # first protocol, in the scenarios that have published values
+    published: int  # first protocol, in the cells that have published values
     other: int  # first protocol, elsewhere
     described: int  # second protocol
+    kernel: int  # second protocol, for our rule, which tunes itself on every sample
     resamples: int  # bootstrap resamples of the real data
 
 
-QUICK, FULL = Replicates(250, 30, 30, 100), Replicates(5000, 200, 200, 200)
-
-
-def held_out_errors(name: str, scenario: Scenario, replicates: range) -> np.ndarray:
-    """Return errors by size, model and replicate, from one fit for all the sizes.
-
-    A size is scored on its own n test rows per class, so each cell has exactly the
-    distribution that a fit of its own would give it.
-    """
-    errors = np.empty((len(SIZES), len(HELD_OUT), len(replicates)))
-    for r, replicate in enumerate(replicates):
-        rng = np.random.default_rng([SEED, zlib.crc32(name.encode()), replicate])
-        train, (X, y) = scenario.sample(50, rng), scenario.sample(max(SIZES), rng)
-        for m, model in enumerate(HELD_OUT.values()):
-            with warnings.catch_warnings():
-                ignore_separation()
-                wrong = (clone(model).fit(*train).predict(X) != y).reshape(2, -1)
-            errors[:, m, r] = [wrong[:, :n].mean() for n in SIZES]
-    return errors
+QUICK, FULL = Replicates(200, 20, 20, 8, 100), Replicates(5000, 200, 200, 50, 200)
 
 
 def ignore_separation() -> None:
@@ -101,48 +85,82 @@ def ignore_separation() -> None:
         warnings.simplefilter("ignore", category)
 
 
+def held_out_errors(name: str, scenario: Scenario, replicates: range) -> pd.DataFrame:
+    """Return errors by replicate, model and size, from one fit for all the sizes.
+
+    A size is scored on n test rows per class, so each cell has exactly the
+    distribution that a fit of its own would give it.
+    """
+    models, rows = {method: clone(each) for method, each in HELD_OUT.items()}, []
+    with warnings.catch_warnings():
+        ignore_separation()
+        for replicate in replicates:
+            rng = np.random.default_rng([SEED, zlib.crc32(name.encode()), replicate])
+            train, (X, y) = scenario.sample(50, rng), scenario.sample(max(SIZES), rng)
+            for method, model in models.items():
+                wrong = (model.fit(*train).predict(X) != y).reshape(2, -1)
+                rows += [(name, n, method, "true", wrong[:, :n].mean()) for n in SIZES]
+    return pd.DataFrame(rows, columns=[*KEYS, "error"])
+
+
 def published_protocol(
-    scenarios: dict[str, Scenario], n_replicates: int, jobs: int
+    scenarios: dict[str, Scenario], replicates: Replicates, jobs: int
 ) -> pd.DataFrame:
     """Return the mean errors under the protocol that yields the published tables."""
-    parts = [range(n_replicates)[i : i + 125] for i in range(0, n_replicates, 125)]
-    tasks = [
-        delayed(held_out_errors)(name, scenario, part)
-        for name, scenario in scenarios.items()
-        for part in parts
-    ]
+    tabled = set(STUDY.published[["scenario", "n_train"]].itertuples(index=False))
+    counts = {
+        (name, n): replicates.published if (name, n) in tabled else replicates.other
+        for name in scenarios
+        for n in SIZES
+    }
+    tasks = []
+    for name, scenario in scenarios.items():
+        every = range(max(counts[name, n] for n in SIZES))
+        parts = [every[start : start + 125] for start in every[::125]]
+        tasks += [delayed(held_out_errors)(name, scenario, part) for part in parts]
     results = Parallel(jobs, return_as="generator")(tasks)
-    errors = list(tqdm(results, "SVM and LR", len(tasks), leave=False, delay=2))
-    by_scenario = np.split(np.concatenate(errors, axis=-1), len(scenarios), axis=-1)
-    values = np.stack(by_scenario)[:, :, :, None]
-    held_out = SimulationResult(
-        tuple(scenarios), SIZES, tuple(HELD_OUT), ("true",), SEED, values, {}
+    errors = pd.concat(tqdm(results, "SVM and LR", len(tasks), leave=False, delay=2))
+    held_out = errors.groupby(KEYS, sort=False, as_index=False)["error"].agg(
+        error="mean", standard_error="sem", n_replicates="count"
     )
-    resubstituted = simulate(
-        scenarios,
-        RESUBSTITUTED,
-        n_train=SIZES,
-        n_replicates=n_replicates,
-        estimates="apparent",
-        random_state=SEED,
-        n_jobs=jobs,
-    )
-    return pd.concat([held_out.summary(), resubstituted.summary()])
+    resubstituted = [
+        simulate(
+            {
+                name: each
+                for name, each in scenarios.items()
+                if counts[name, n] == count
+            },
+            RESUBSTITUTED,
+            n_train=n,
+            n_replicates=count,
+            estimates="apparent",
+            random_state=SEED,
+            n_jobs=jobs,
+        ).summary()
+        for n, count in sorted({(n, count) for (_, n), count in counts.items()})
+    ]
+    return pd.concat([held_out.assign(n_failed=0), *resubstituted])
 
 
 def described_protocol(
-    scenarios: dict[str, Scenario], n_replicates: int, jobs: int
+    scenarios: dict[str, Scenario], replicates: Replicates, jobs: int
 ) -> pd.DataFrame:
     """Return the mean errors after training on n / 2 independent rows per class."""
-    table = simulate(
-        scenarios,
-        DESCRIBED,
-        n_train=[n // 2 for n in SIZES],
-        n_test=max(SIZES),
-        n_replicates=n_replicates,
-        random_state=SEED,
-        n_jobs=jobs,
-    ).summary()
+    table = pd.concat(
+        simulate(
+            scenarios,
+            models,
+            n_train=[n // 2 for n in SIZES],
+            n_test=max(SIZES),
+            n_replicates=count,
+            random_state=SEED,
+            n_jobs=jobs,
+        ).summary()
+        for models, count in [
+            (DESCRIBED, replicates.described),
+            (OURS, replicates.kernel),
+        ]
+    )
     bayes = table[table["model"] == "LDA"].assign(model="Bayes", standard_error=0.0)
     limits = {name: scenario.bayes_error() for name, scenario in scenarios.items()}
     bayes["error"] = bayes["scenario"].map(limits)
@@ -183,7 +201,7 @@ def real_data(n_resamples: int, jobs: int) -> pd.DataFrame:
     rows = []
     for name in ("salmon", "turtles", "flea_beetles"):
         X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
-        for method, model in (DESCRIBED | HELD_OUT).items():
+        for method, model in (DESCRIBED | OURS | HELD_OUT).items():
             if model is FC:  # it never sees a label, so has no optimism to correct
                 fuzzy = clone(FC).set_params(n_clusters=len(set(y)), random_state=SEED)
                 counts = pd.crosstab(fuzzy.fit_predict(X), y).to_numpy()
@@ -213,17 +231,19 @@ def markdown(table: pd.DataFrame, rows: list[str], *shown: str) -> str:
 def draw(errors: pd.DataFrame, protocol: str, output: Path) -> None:
     """Save error against distance: a figure for each matrix and dimension."""
     for (covariance, p), table in errors.groupby(["covariance", "n_features"]):
-        figure = Figure(figsize=(10, 8.5), layout="constrained")
-        panels = table.sort_values(["n_train", "distribution"], kind="stable")
-        shape = panels["n_train"].nunique(), panels["distribution"].nunique()
-        ErrorCurveDisplay.from_summary(
-            panels.assign(estimate="error"),
+        display = ErrorCurveDisplay.from_summary(
+            table.sort_values(["n_train", "distribution"], kind="stable").assign(
+                estimate="error"
+            ),
             x="distance",
             by=["distribution", "n_train"],
-            ax=figure.subplots(*shape, sharey=True),
-            order=[*DESCRIBED, "Bayes"],
+            figure=Figure(),
+            order=[*DESCRIBED, *OURS, "Bayes"],
         )
-        figure.suptitle(f"{protocol} protocol, {p} features, {covariance} matrix")
+        for ax in display.axes_:
+            ax.set_ylim(0, 1.1 * table["error"].max())
+        figure = display.figure_
+        figure.supxlabel(f"The {protocol} protocol: {p} features, {covariance} matrix")
         figure.savefig(output / f"{protocol}_{covariance}_p{p}.png", dpi=100)
 
 
@@ -232,24 +252,14 @@ def run(
 ) -> str:
     """Run the study, write its files, and return its report in Markdown."""
     output.mkdir(parents=True, exist_ok=True)
-    known = set(STUDY.published["scenario"])
-    tabled = {name: each for name, each in scenarios.items() if name in known}
-    others = {name: each for name, each in scenarios.items() if name not in known}
     # On samples this small, scikit-learn's checks cost as much as its arithmetic.
     with (
         config_context(assume_finite=True, skip_parameter_validation=True),
         warnings.catch_warnings(),
     ):
         ignore_separation()
-        first = pd.concat(
-            published_protocol(group, count, jobs)
-            for group, count in [
-                (tabled, replicates.published),
-                (others, replicates.other),
-            ]
-            if group
-        )
-        second = described_protocol(scenarios, replicates.described, jobs)
+        first = published_protocol(scenarios, replicates, jobs)
+        second = described_protocol(scenarios, replicates, jobs)
         real = real_data(replicates.resamples, jobs)
     first, second = STUDY.design.merge(first), STUDY.design.merge(second)
     compared = compare(first)
@@ -268,7 +278,8 @@ def run(
         f"values in brackets.\n\n{markdown(compared, cell, 'error', 'published')}",
         "described": f"Percent error after training on `n_train` independent rows per "
         f"class, over {replicates.described} samples of each distribution and "
-        f"distance.\n\n{markdown(pooled, panel, 'error')}",
+        f"distance ({replicates.kernel} for the kernel rule)."
+        f"\n\n{markdown(pooled, panel, 'error')}",
         "real_data": "Percent apparent error; the .632+ estimate in brackets."
         f"\n\n{markdown(real, ['data'], 'apparent', 'point632_plus')}",
         "verdict": verdict(compared),

@@ -65,7 +65,7 @@ class Replicates(NamedTuple):
     bandwidths: int
 
 
-QUICK, FULL = Replicates(100, 20, 8), Replicates(1000, 200, 30)
+QUICK, FULL = Replicates(100, 12, 5), Replicates(200, 200, 20)
 
 
 def compare(summary: pd.DataFrame) -> pd.DataFrame:
@@ -154,7 +154,7 @@ def draw_scenario(name: str, scenario: Scenario) -> Figure:
     figure = Figure(figsize=(14, 3.9), layout="constrained")
     first, *others = figure.subplots(1, 1 + len(RULES), sharex=True, sharey=True)
     DistributionDisplay.from_distributions(scenario.distributions, X, y, ax=first)
-    first.set_title(f"{name}: densities and 200 rows per class")
+    first.set_title(f"{name}, 200 rows per class")
     for ax, (rule, model) in zip(others, RULES.items(), strict=True):
         DecisionRegionDisplay.from_estimator(
             clone(model).fit(X, y),
@@ -165,9 +165,9 @@ def draw_scenario(name: str, scenario: Scenario) -> Figure:
             mark_errors=False,
             grid_resolution=150,
             ax=ax,
-            legend=ax is others[0],
+            legend=False,
         )
-        ax.set_title(rule)
+        ax.set_title(f"{rule} (Bayes boundary dashed)")
     return figure
 
 
@@ -178,11 +178,14 @@ def run(
     output.mkdir(parents=True, exist_ok=True)
     # One seed, so every part sees the same samples.
     sample = partial(simulate, scenarios, n_train=SIZES, random_state=2013, n_jobs=jobs)
-    errors = compare(sample(RULES, n_replicates=replicates.errors).summary())
-    chosen = sample(BANDWIDTHS, n_replicates=replicates.bandwidths)
-    bias = sample(
+    result = sample(
         RULES, n_replicates=replicates.estimates, estimates=["true", *ESTIMATES]
-    ).bias()
+    )
+    bias = result.bias()
+    if replicates.errors != replicates.estimates:
+        result = sample(RULES, n_replicates=replicates.errors)
+    errors = compare(result.summary().query("estimate == 'true'"))
+    chosen = sample(BANDWIDTHS, n_replicates=replicates.bandwidths)
     bayes = bayes_errors(scenarios)
 
     errors.to_csv(output / "errors.csv", index=False)

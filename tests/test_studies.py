@@ -53,7 +53,7 @@ def test_estevez_cells_match_the_published_ones(estevez):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_cortes_cells_match_the_published_ones(cortes):
     scenarios = some(cortes, "previous-p2-MSND-d2", "arbitrary-p2-MTD-d4")
-    errors = cortes.published_protocol(scenarios, 130, 1)
+    errors = cortes.published_protocol(scenarios, cortes.Replicates(130, 2, 2, 2, 2), 1)
     assert cortes.verdict(cortes.compare(errors)).startswith("AGREES: 16 of 16")
 
     # Sharing a fit must leave small test sets as noisy as they are.
@@ -75,7 +75,7 @@ def test_estevez_script_writes_its_files(estevez, tmp_path):
 
 def test_cortes_script_writes_its_files(cortes, tmp_path):
     scenarios = some(cortes, "previous-p2-MND-d2")
-    report = cortes.run(scenarios, cortes.Replicates(3, 2, 2, 3), tmp_path, 1)
+    report = cortes.run(scenarios, cortes.Replicates(3, 2, 2, 2, 3), tmp_path, 1)
     assert re.search(r"\| A-1 \| MND \| 2 \| .* \(13\.88\) \|", report)
     real = pd.read_csv(tmp_path / "real_data.csv").set_index(["data", "model"])
     assert real.loc[("turtles", "FC"), "apparent"] == pytest.approx(0.1875)
