@@ -121,5 +121,5 @@ def test_thinning_keeps_a_rare_class_and_says_so():
 
 
 def test_importing_loads_no_matplotlib():
-    code = "import sys, skdisc.plot; print('matplotlib' in sys.modules)"
+    code = "import sys, skdisc.plot, skdisc.report; print('matplotlib' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"False"
