@@ -15,11 +15,13 @@ _SECONDS = 0.25
 
 
 def run_missing(
-    cells: list[Cell], values: np.ndarray, n_jobs: int | None
+    cells: list[Cell], values: np.ndarray, n_jobs: int | None, saving: bool
 ) -> Generator[Batch, None, None]:
     """Yield, as they finish, batches that cover every NaN in ``values``."""
     pace: dict[tuple[int, int], float] = {}
     n_workers = effective_n_jobs(n_jobs)
+    # When saving, an interruption should lose only a small part of the work done.
+    growth = 0.25 if saving else 16
 
     def tasks() -> Iterator[Any]:
         for cell in cells:
@@ -30,7 +32,9 @@ def run_missing(
                 # One replicate at a time until the first has been timed; then growth
                 # is limited, in case that one was quick by chance.
                 affordable = _SECONDS / pace.get(cell.position, _SECONDS)
-                size = max(1, int(min(affordable, 16 * sent, len(pending) / n_workers)))
+                size = max(
+                    1, int(min(affordable, growth * sent, len(pending) / n_workers))
+                )
                 replicates = pending[sent : sent + size]
                 sent += size
                 yield delayed(run_batch)(cell, replicates, known[:, :, replicates])

@@ -93,12 +93,12 @@ def simulate(
     >>> result = simulate(
     ...     {"shift": Scenario([norm(0), norm(2)])},
     ...     {"LDA": LinearDiscriminant(), "Bayes": Scenario.oracle},
-    ...     n_train=5,
+    ...     n_train=10,
     ...     random_state=0,
     ... )
     >>> result.summary()[["model", "error"]].round(2)
        model  error
-    0    LDA   0.18
+    0    LDA   0.17
     1  Bayes   0.16
     """
     _check_names(scenarios, "scenarios", '{"shift": Scenario(...)}')
@@ -209,7 +209,7 @@ def _fill(
     if store:
         store.load(values)
     pending = np.isnan(values).any(axis=(2, 3))
-    batches = run_missing(cells, values, n_jobs)
+    batches = run_missing(cells, values, n_jobs, saving=store is not None)
     try:
         with collecting() as from_threads, closing(batches):
             for batch in _with_progress(batches, pending) if progress else batches:

@@ -176,6 +176,22 @@ def test_an_object_that_cannot_be_read_is_refused(tmp_path):
         run({"m": model}, memory=tmp_path)
 
 
+def test_an_interrupted_run_keeps_its_work(tmp_path):
+    log = tmp_path / "log"
+
+    class Interrupted(Threshold):
+        def predict(self, X):
+            if len(log.read_text()) == 9:
+                raise KeyboardInterrupt
+            return super().predict(X)
+
+    with pytest.raises(KeyboardInterrupt):
+        run({"m": Interrupted(log=log)}, memory=tmp_path)
+    result = run({"m": Interrupted(log=log)}, memory=tmp_path)
+    assert len(log.read_text()) == 12 + 1
+    assert_array_equal(result.values, run({"m": Threshold()}).values)
+
+
 SCRIPT = """
 import os, signal, sys
 import numpy as np
@@ -203,6 +219,6 @@ def test_a_killed_run_resumes_to_the_table_of_an_unbroken_one(tmp_path):
     assert launch() != 0
     assert (tmp_path / "log").stat().st_size == 60
     assert launch() == 0
-    assert (tmp_path / "log").stat().st_size < 60 + 40
+    assert (tmp_path / "log").stat().st_size <= 80 + 5
     unbroken = run({"m": Threshold()}, n_replicates=40)
     assert_array_equal(np.load(tmp_path / "values.npy"), unbroken.values)
