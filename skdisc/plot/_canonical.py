@@ -13,11 +13,11 @@ from ._densities import draw_densities
 from ._display import Display
 from ._style import (
     INK,
-    LITERAL,
     Style,
     draw_means,
     draw_points,
     label_axes,
+    literal,
     number_ticks,
     wrapped,
 )
@@ -194,7 +194,7 @@ def _draw_loadings(ax: Any, loadings: pd.DataFrame) -> None:
     ax.set_xticks([-1, -0.5, 0, 0.5, 1])
     label_axes(ax, "loading (correlation within classes)")
     labels = [wrapped(name, 24, 2 if n <= 10 else 1) for name in loadings.index]
-    ax.set_yticks(range(n), labels, **LITERAL | {"fontsize": 8})
+    ax.set_yticks(range(n), labels, **literal("".join(labels), 8))
     ax.legend(
         loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False, fontsize=8
     )

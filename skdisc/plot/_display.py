@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._style import LITERAL, Style, key, styles_of, wrapped
+from ._style import Style, key, literal, styles_of, wrapped
 
 
 class Display:
@@ -72,7 +72,7 @@ class Display:
         ]
         self.legend_ = self._legend(entries + extras, ax is None) if legend else None
         if ax is None and self.note:
-            self.figure_.supxlabel(self.note, color="#555555", wrap=True, **LITERAL)
+            self.figure_.supxlabel(self.note, color="#555555", wrap=True, **literal())
         return self
 
     def _grid(self) -> tuple[int, int]:
@@ -109,7 +109,7 @@ class Display:
             handles = [handle for handle, _ in entries]
             legend = owner.legend(handles, ["x"] * len(entries), fontsize=9, **placing)
             for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
-                text.set(text=label, **LITERAL)
+                text.set(text=label, **literal(label))
             return legend
 
         if not outside:

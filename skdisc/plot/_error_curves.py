@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._validation import listing
 from ._display import Display
-from ._style import DASHES, Style, key, label_axes, number_ticks, wrapped
+from ._style import DASHES, Style, key, label_axes, literal, number_ticks, wrapped
 
 
 @dataclass(eq=False, repr=False)
@@ -142,7 +142,8 @@ class ErrorCurveDisplay(Display):
         if not pd.api.types.is_numeric_dtype(column):
             codes, names = pd.factorize(column)
             labels = [wrapped(name, 16, 1) for name in names]
-            ax.set_xticks(range(len(names)), labels, rotation=90, parse_math=False)
+            look = literal("".join(labels), 8)
+            ax.set_xticks(range(len(names)), labels, rotation=90, **look)
             return codes
         values = np.unique(column.to_numpy(float))
         spread = values

@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,6 @@ _COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#4
 _MARKERS = "os^DvP<*"
 DASHES = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)), (0, (8, 3)))
 INK = "#222222"
-# Text properties under which "$" and "\\" are ordinary characters.
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": 9}
 
 
 @dataclass(frozen=True)
@@ -62,6 +61,36 @@ def wrapped(label: Any, width: int = 24, lines: int = 3) -> str:
     return wrapper.fill(short)
 
 
+def literal(text: Any = "", size: float = 9) -> dict[str, Any]:
+    """Return properties under which ``text`` shows as typed, "$" and any script too."""
+    from matplotlib import rcParams
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    usual = get_font(findfont(FontProperties()))
+    foreign = {c for c in str(text) if c > "~" and not usual.get_char_index(ord(c))}
+    others = sorted({name for c in foreign for name in _font_with(c)})
+    return {
+        "parse_math": False,
+        "usetex": False,
+        "fontsize": size,
+        "fontfamily": [*rcParams["font.family"], *others],
+    }
+
+
+@cache
+def _font_with(character: str) -> list[str]:
+    """Return an installed font that has the character, if there is one."""
+    from matplotlib.font_manager import fontManager, get_font
+
+    for font in sorted(fontManager.ttflist, key=lambda font: font.name):
+        plain = font.style == "normal" and font.weight in (400, "normal")
+        # "Last Resort" claims every character, and draws each as a box.
+        real = "lastresort" not in font.name.replace(" ", "").lower()
+        if plain and real and get_font(font.fname).get_char_index(ord(character)):
+            return [font.name]
+    return []
+
+
 def key(label: str, **look: Any) -> tuple[Any, str]:
     """Return a legend entry: a mark or a line, and its text."""
     from matplotlib.lines import Line2D
@@ -73,10 +102,10 @@ def label_axes(ax: Any, x: Any = "", y: Any = "", title: Any = "") -> None:
     """Give a panel its text, wrapped to its size, and a light frame."""
     width, height = panel_inches(ax)
     across, up = max(18, int(13 * width)), max(18, int(11 * height))
-    ax.set_xlabel(wrapped(x, across), **LITERAL)
-    ax.set_ylabel(wrapped(y, up), **LITERAL)
+    ax.set_xlabel(wrapped(x, across), **literal(x))
+    ax.set_ylabel(wrapped(y, up), **literal(y))
     if title != "":
-        ax.set_title(wrapped(title, across), **LITERAL)
+        ax.set_title(wrapped(title, across), **literal(title))
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=8)
 

@@ -107,7 +107,7 @@ def analyze(
                 canonical = canonical_analysis(data.X, data.y)
             except ValueError as reason:
                 canonical = str(reason)
-        comparison = compare(part, n_resamples, rng, n_jobs, announce)
+        comparison = compare(part, n_resamples, rng, n_jobs, progress, announce)
         announce("final fit")
         with remarking() as cautions:
             model = make_rule(comparison.chosen, data).fit(data.X, data.y)

@@ -79,8 +79,8 @@ def assumptions_section(findings: Findings) -> Iterator[Block]:
         items[1] += " Box's M also reacts to a lack of normality."
     if len(flagged := checks.outlier_rows):
         items.append(
-            f"Robust distances flag {counted(len(flagged), 'row')} as outlying, the "
-            f"farthest at index {listing(flagged.index[:5])}. They are kept."
+            f"Outlying by robust distance, but kept: {counted(len(flagged), 'row')} "
+            f"(farthest first, index {listing(flagged.index, limit=5)})."
         )
     yield Bullets(items)
     yield from _by_class(findings)

@@ -1,5 +1,6 @@
 """The rules compared on shared resamples, and the chosen one cross-validated."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -44,7 +45,8 @@ class Comparison:
     chosen: str
     n_rows: int
     n_resamples: int
-    baseline: float  # the loss of always predicting the one best class
+    guess: Any  # the class to predict if there were no features
+    baseline: float  # the loss of doing so
     remarks: dict[str, list[str]]
 
 
@@ -62,7 +64,8 @@ def remarking() -> Iterator[list[str]]:
         yield remarks
     for category, message in notices:
         if issubclass(category, SkdiscWarning):
-            remarks.append(message)
+            # Advice on an estimator's parameters is no use to the report's reader.
+            remarks.append(re.sub(r" Set `\w+` [^.]*\.", "", message))
         else:
             warn(message, category)
 
@@ -85,6 +88,7 @@ def compare(
     n_resamples: int,
     rng: np.random.Generator,
     n_jobs: int | None,
+    progress: bool,
     announce: Callable[[str], None],
 ) -> Comparison:
     """Estimate each rule's loss in the population that the priors describe."""
@@ -104,11 +108,17 @@ def compare(
                 cv=resamples,
                 costs=loss,
                 n_jobs=n_jobs,
-                progress=False,
+                progress=progress,
             )
-    table, best, chosen = _tabulate(results, float(loss[loss > 0].min(initial=np.inf)))
-    baseline = float((priors @ costs).min())
-    return Comparison(table, best, chosen, n, n_resamples, baseline, remarks)
+    table, best, chosen = _tabulate(results, float(loss[loss > 0].min()))
+    # A class of one row is never left out, so all of it may be misclassified.
+    worst = priors * costs.max(axis=1)
+    table["high"] = (table["high"] + worst[data.sizes == 1].sum()).clip(
+        upper=worst.sum()
+    )
+    blind = priors @ costs
+    guess, baseline = data.classes[blind.argmin()], float(blind.min())
+    return Comparison(table, best, chosen, n, n_resamples, guess, baseline, remarks)
 
 
 def _tabulate(

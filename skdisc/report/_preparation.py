@@ -104,7 +104,8 @@ def prepare(X: Any, y: Any, priors: Any, costs: Any) -> Prepared:
         priors = dict(zip(classes.tolist(), shares, strict=True))
     if (matrix := check_costs(costs, named)) is not None:
         costs = pd.DataFrame(matrix[np.ix_(present, present)], classes, classes)
-        costs = costs.rename_axis(index="true", columns="predicted")
+        if not costs.to_numpy().any():
+            raise ValueError("`costs` is all zero. Give some mistake a positive cost.")
     return Prepared(
         numbers[kept],
         classes,
@@ -209,10 +210,10 @@ def _gappy_columns(
 
 
 def _reasons(gaps: pd.DataFrame, labelled: np.ndarray) -> pd.Series:
-    reasons = [
-        f"no finite value for {listing(gaps.columns[row], limit=4)}"
-        if has_label
-        else "no label"
-        for row, has_label in zip(gaps.to_numpy(), labelled, strict=True)
+    patterns, inverse = np.unique(gaps.to_numpy(), axis=0, return_inverse=True)
+    wanting = [
+        f"no finite value for {listing(gaps.columns[row], limit=4)}" for row in patterns
     ]
+    reasons = np.array(wanting, dtype=object)[inverse.ravel()]
+    reasons[~labelled] = "no label"
     return pd.Series(reasons, index=gaps.index, dtype=object, name="reason")

@@ -25,7 +25,7 @@ def _measure(findings: Findings) -> tuple[str, Callable[[float], str]]:
     """Return the name of what the rules are compared by, and how to write it."""
     table = findings.comparison.table
     if findings.data.costs is None:
-        decimals = 2 if 0 < table["left_out"].min() < 0.005 else 1
+        decimals = 2 if 0 < table["left_out"].min() < 0.01 else 1
         return "error", partial(percent, decimals=decimals)
     size = table["left_out"].max() or table["high"].max()
     return "expected cost", partial(fixed, decimals=decimals_for(size, 3))
@@ -48,8 +48,8 @@ def summary(findings: Findings) -> Iterator[Block]:
     yield Paragraph(
         f"Recommended: the {comparison.chosen} rule. Its {name}{under} is estimated at "
         f"{write(row['point632_plus'])} (95% interval {write(row['low'])} to "
-        f"{write(row['high'])}), against {write(comparison.baseline)} for the best "
-        "guess that ignores the features.",
+        f"{write(row['high'])}), against {write(comparison.baseline)} for always "
+        f"predicting {listing([comparison.guess], 'class')}.",
         "lead",
     )
     yield Bullets([*_reasons(findings), *_cautions(findings)])
@@ -96,14 +96,18 @@ def _reasons(findings: Findings) -> Iterator[str]:
 def _cautions(findings: Findings) -> Iterator[str]:
     data, comparison = findings.data, findings.comparison
     if comparison.table.loc[comparison.chosen, "high"] >= comparison.baseline:
-        yield "The data do not show that the rule does better than that guess."
+        yield (
+            f"The interval reaches the {_measure(findings)[0]} of always predicting "
+            "one class, so these rows are not enough to show that the rule does better."
+        )
     if data.lost_classes:
         lost = listing(data.lost_classes, "class")
         yield f"No complete row is left of {lost}, which the rule will never predict."
     if (lone := data.sizes == 1).any():
         yield (
             f"There is only one row of {listing(data.classes[lone], 'class')}. It is "
-            "never left out, so the estimate cannot count mistakes on such a class."
+            "never left out, so the estimate misses mistakes on such a class; the "
+            "interval allows for them."
         )
     yield from findings.cautions
 
@@ -147,11 +151,11 @@ def comparison_section(findings: Findings) -> Iterator[Block]:
                 remarks.setdefault(remark, f"{rule.capitalize()} rule: {remark}")
     if remarks:
         yield Bullets(at_most(remarks.values(), 5))
-    changed = findings.model.get_params()
+    settings = findings.model.get_params()
     tuned = [
         f"{setting} {getattr(findings.model, f'{setting}_'):g}"
         for setting in ("pooling", "shrinkage")
-        if changed.get(setting) == "auto"
+        if settings.get(setting) == "auto"
     ]
     yield Paragraph(
         f"The model is {type(findings.model).__name__}"

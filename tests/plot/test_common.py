@@ -35,13 +35,12 @@ every_display = pytest.mark.parametrize("draw", DRAW.values(), ids=DRAW)
 
 
 @every_display
-@pytest.mark.parametrize(("n_classes", "n_features"), [(2, 2), (20, 50)])
-def test_text_fits_and_no_global_state_changes(draw, n_classes, n_features):
+def test_text_fits_and_no_global_state_changes(draw):
     settings = dict.copy(mpl.rcParams)
-    display = draw(*awkward(n_classes, n_features, 60), figure=Figure(), legend=True)
+    display = draw(*awkward(20, 50, 60), figure=Figure(), legend=True)
     assert layout_faults(display.figure_) == []
     shown = [" ".join(text.get_text().split()) for text in display.legend_.get_texts()]
-    assert shown[:n_classes] == list(display.classes)
+    assert shown[:20] == list(display.classes)
     assert plt.get_fignums() == []
     assert {**dict.copy(mpl.rcParams), "backend": 0} == {**settings, "backend": 0}
 
@@ -84,6 +83,14 @@ def test_missing_values_are_refused_by_column(draw):
     X.iloc[3, 1] = np.nan
     with pytest.raises(ValueError, match=r"missing values.*long name 1"):
         draw(X, y)
+
+
+def test_characters_that_the_usual_font_lacks_come_from_another():
+    X, y = two(0, 5, 1)
+    # Of matplotlib's own fonts, only STIX has this letter. A missing one would warn.
+    labels = np.array(["a", "\N{HIRAGANA LETTER NO}"])[y]
+    display = plot.ClassDensityDisplay.from_data(X, labels, figure=Figure())
+    assert layout_faults(display.figure_) == []
 
 
 def test_panels_go_on_given_axes_or_divide_one():

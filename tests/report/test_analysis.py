@@ -55,8 +55,8 @@ def test_a_more_flexible_rule_is_recommended_only_when_it_is_needed():
     assert result.recommended == "kernel"
     assert result.confusion.sum(axis=1).tolist() == np.bincount(stripes > 0).tolist()
     assert "stratified 10-fold" in words(result)
-    assert "do not show that the rule does better" not in words(result)
-    assert "do not show that the rule does better" in words(analyze(X, y))
+    assert "not enough to show" not in words(result)
+    assert "not enough to show" in words(analyze(X, y))
 
 
 def test_expected_cost_is_that_of_the_population_the_priors_describe():
@@ -68,7 +68,7 @@ def test_expected_cost_is_that_of_the_population_the_priors_describe():
     assert row["point632_plus"] == pytest.approx(bayes_risk, abs=0.02)
     assert row["low"] < bayes_risk < row["high"]
     assert "expected cost under the given priors" in words(result)
-    assert "against 0.400 for the best guess" in words(result)
+    assert "against 0.400 for always predicting class 0" in words(result)
     assert result.model.predict([[cut - 0.15], [cut + 0.15]]).tolist() == [0, 1]
 
 
@@ -104,6 +104,14 @@ def test_tiny_classes_and_wide_data_are_explained_without_warnings():
     assert "Equal covariances cannot be tested" in text
     assert "Constant, and so of no use: column 30" in text
     assert "nan" not in text.lower().replace("discriminant", "")
+
+
+def test_the_interval_allows_for_a_class_that_cannot_be_tested():
+    X, y = two(0, 100, 1, 20)
+    X[0], y[0] = -20, 2
+    row = analyze(X, y, priors=[0.45, 0.45, 0.1]).comparison.loc["linear"]
+    assert row["left_out"] == 0 and row["high"] > 0.1
+    assert analyze(X[::20], y[::20], priors="equal").comparison["high"].max() <= 1
 
 
 def test_a_column_that_gives_the_label_away_is_named_in_the_summary():

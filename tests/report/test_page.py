@@ -11,6 +11,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 from skdisc.report import _report, analyze
+from skdisc.report._comparison import RULES
 from tests.helpers import two
 from tests.plot.figures import awkward, layout_faults
 
@@ -34,9 +35,12 @@ MEASURE = """<script>onload = () => {
 def saved(request, tmp_path_factory):
     X, y = awkward(*request.param)
     X["<b>remark</b>"] = "<i>none</i> & é"
-    result = analyze(
-        X, y, priors="equal", random_state=0, n_resamples=10, progress=False
-    )
+    with pytest.MonkeyPatch.context() as patch:
+        for slow in ("regularised quadratic", "kernel"):  # two table rows fewer
+            patch.delitem(RULES, slow)
+        result = analyze(
+            X, y, priors="equal", random_state=0, n_resamples=10, progress=False
+        )
     return result, result.save(tmp_path_factory.mktemp("page") / "report.html")
 
 

@@ -92,6 +92,13 @@ def test_priors_and_costs_stay_with_their_classes_when_one_is_lost(table):
     assert data.costs.to_numpy().tolist() == [[0, 2], [6, 8]]
 
 
+def test_priors_and_costs_that_leave_nothing_to_decide_are_refused(table):
+    with pytest.raises(ValueError, match="positive for at least two classes"):
+        prepare(table, "kind", [1, 0], None)
+    with pytest.raises(ValueError, match="`costs` is all zero"):
+        prepare(table, "kind", None, np.zeros((2, 2)))
+
+
 def test_a_draw_spares_small_classes_and_keeps_the_priors():
     X, y = two(0, 5000)
     y[:10] = 2
