@@ -78,7 +78,7 @@ def test_cortes_script_writes_its_files(cortes, tmp_path):
     report = cortes.run(scenarios, cortes.Replicates(3, 2, 2, 2, 3), tmp_path, 1)
     assert re.search(r"\| A-1 \| MND \| 2 \| .* \(13\.88\) \|", report)
     real = pd.read_csv(tmp_path / "real_data.csv").set_index(["data", "model"])
-    assert real.loc[("turtles", "FC"), "apparent"] == pytest.approx(0.1875)
+    assert real.loc[("salmon", "FC"), "apparent"] == pytest.approx(0.12)
     assert real.loc[("salmon", "LDA"), "apparent"] == pytest.approx(0.07)
     assert len(list(tmp_path.glob("*.png"))) == 2
     assert len(list(tmp_path.glob("*.md"))) == 4
