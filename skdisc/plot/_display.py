@@ -86,7 +86,7 @@ class Display:
         n, (rows, columns) = self._n_panels(), self._grid()
         width, height = self._single_size if n == 1 else self._panel_size
         figure.set_size_inches(columns * width + 0.5, rows * height + 0.5)
-        figure.set_layout_engine("constrained")
+        figure.set_layout_engine("constrained", h_pad=0.07, w_pad=0.05)
         grid = figure.add_gridspec(rows, columns)
         return [figure.add_subplot(grid[i]) for i in range(n)]
 

@@ -129,7 +129,7 @@ def _by_class(findings: Findings) -> Iterator[Block]:
         ]
     )
     if len(reasons):
-        yield Bullets(at_most(reasons[~reasons.index.duplicated()], 6))
+        yield Bullets(at_most(reasons[~reasons.index.duplicated()], 3))
 
 
 def _by_feature(findings: Findings) -> Table:
@@ -144,7 +144,7 @@ def _by_feature(findings: Findings) -> Table:
         columns = [list(column) for column in shapiro]
     else:
         caption = "Normality (Shapiro-Wilk) and equal variances (Bartlett)"
-        headings = ["Classes not normal"]
+        headings = ["Classes rejected"]
         columns = [
             [
                 f"{sum(c.endswith('*') for c in cells)} of {sum(cells != ABSENT)}"

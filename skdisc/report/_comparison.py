@@ -80,6 +80,7 @@ def resample_budget(n_rows: int, n_features: int, n_classes: int) -> int:
     # Roughly proportional to one fit of each rule. Tuning scores a bounded subset.
     rank = min(n_rows, n_features)
     work = 200 + min(n_rows, 10_000) * (1 + rank / 50) * (1 + n_classes / 20)
+    work += n_features / 2
     return 10 * int(np.clip(round(160 / work**0.5), 1, 10))
 
 
