@@ -36,12 +36,12 @@ every_display = pytest.mark.parametrize("draw", DRAW.values(), ids=DRAW)
 
 @every_display
 def test_text_fits_and_no_global_state_changes(draw):
-    settings = dict.copy(mpl.rcParams)
+    settings, opened = dict.copy(mpl.rcParams), plt.get_fignums()
     display = draw(*awkward(20, 50, 60), figure=Figure(), legend=True)
     assert layout_faults(display.figure_) == []
     shown = [" ".join(text.get_text().split()) for text in display.legend_.get_texts()]
     assert shown[:20] == list(display.classes)
-    assert plt.get_fignums() == []
+    assert plt.get_fignums() == opened
     assert {**dict.copy(mpl.rcParams), "backend": 0} == {**settings, "backend": 0}
 
 

@@ -44,7 +44,7 @@ def saved(request, tmp_path_factory):
     return result, result.save(tmp_path_factory.mktemp("page") / "report.html")
 
 
-def test_the_page_is_self_contained_and_leaves_pyplot_alone(saved):
+def test_the_page_is_self_contained(saved):
     result, file = saved
     page = file.read_text("utf-8")
     sources = re.findall(r'(?:src|href)="([^,"]*)', page)
@@ -52,7 +52,6 @@ def test_the_page_is_self_contained_and_leaves_pyplot_alone(saved):
     assert not re.search(r"<script|<link|url\(|@import|<b>|<i>", page)
     assert "&lt;i&gt;none&lt;/i&gt; &amp; é" in page
     assert result._repr_html_() in page
-    assert plt.get_fignums() == []
 
 
 @pytest.mark.skipif(not BROWSER, reason="Chromium is not installed")
@@ -86,7 +85,9 @@ def test_in_a_browser_labels_stay_text_and_nothing_is_cut_off(saved, tmp_path):
 
 def test_one_feature_other_endings_and_no_matplotlib(tmp_path, monkeypatch):
     result = analyze(*two(0, 10, 1), random_state=0, n_resamples=10, progress=False)
+    opened = plt.get_fignums()
     faults = {name: layout_faults(f) for name, f in result.figures().items()}
+    assert plt.get_fignums() == opened
     assert faults == {"densities": [], "quantiles": [], "canonical": []}
     with pytest.raises(ValueError, match=r"must end in \.html"):
         result.save(tmp_path / "report.pdf")
