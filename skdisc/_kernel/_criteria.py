@@ -4,13 +4,11 @@ A kernel covariance H is a matrix, or a vector of variances if it is diagonal.
 """
 
 import math
-from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from scipy.special import eval_genlaguerre, gammaln
 
-from .._compute import blocks, squared_lengths, whiten
+from .._compute import whiten
 from .._compute.kernel_scans import PairScatter, kernel_rows, scan_widths
 from ._densities import apply_whitener
 
@@ -155,88 +153,3 @@ class LeastSquares(_CrossValidation):
 def _with_own(logs: np.ndarray, kept: np.ndarray) -> np.ndarray:
     with np.errstate(divide="ignore"):
         return np.logaddexp(logs, np.log(kept))
-
-
-class AsymptoticError(Criterion):
-    """The log of the asymptotic mean integrated squared error (Wand and Jones 1994):
-
-        (4 pi)^(-p/2) / (n sqrt(det H)) + 1/4 ∫ tr(H D²f)².
-
-    The curvature of f is estimated with a spherical pilot kernel, chosen in two stages.
-    For one feature this is Sheather and Jones's (1991) direct plug-in.
-    """
-
-    most_rows = 2000
-
-    def __init__(self, rows: Rows, diagonal: bool) -> None:
-        super().__init__(rows, diagonal)
-        p, most = self.p, 100 if diagonal else 12
-        if p > most:
-            raise ValueError(
-                f'`bandwidth="plug_in"` takes at most {most} features with this `shape`, '
-                f'and X has {p}. Use "auto" or "likelihood_cv".'
-            )
-        self.entries = (np.arange(p),) * 2 if diagonal else np.tril_indices(p)
-        # Roughness of order r is the integral of |D^r f|²; (2 pi)^(-p/2) is left out.
-        roughness = _peak(4, p) / 2 ** (p / 2 + 4)
-        pilot = (2 * _peak(3, p) / (self.n * roughness)) ** (1 / (p + 8))
-        roughness = sum(
-            weights @ (48 * eval_genlaguerre(3, p / 2 - 1, squared_lengths(gaps) / 2))
-            for gaps, weights in self._pairs(pilot)
-        ) / pilot ** (p + 6)
-        pilot = (2 * _peak(2, p) / (self.n * roughness)) ** (1 / (p + 6))
-        self.mass, self.second = 0.0, np.zeros((p, p))
-        self.fourth = np.zeros((len(self.entries[0]),) * 2)
-        for gaps, weights in self._pairs(pilot):
-            products = gaps[:, self.entries[0]] * gaps[:, self.entries[1]]
-            self.mass += weights.sum()
-            self.second += (gaps.T * weights) @ gaps
-            self.fourth += (products.T * weights) @ products
-        self.pilot = pilot
-
-    def _pairs(self, pilot: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield differences in pilot widths, and their kernel weights, for all pairs."""
-        Y, shares = (
-            np.ascontiguousarray(self.rows.Y.T) / pilot,
-            self.rows.weights / self.n,
-        )
-        n = len(shares)
-        for part in blocks(n, n * len(self.entries[0]), 2**17):
-            gaps = (Y[:, part, None] - Y[:, None, part.start :]).reshape(self.p, -1).T
-            weights = np.outer(shares[part], shares[part.start :])
-            weights[:, part.stop - part.start :] *= 2  # stand for their mirror images
-            yield (
-                gaps,
-                weights.ravel() * np.exp(-np.minimum(squared_lengths(gaps), 1e3) / 2),
-            )
-
-    def __call__(self, H: np.ndarray) -> tuple[float, np.ndarray]:
-        # With u a difference, the pilot's fourth derivative contracts with H and H to
-        # (u'Hu - tr H)² - 4 u'H²u + 2 tr H².
-        H = np.diag(H) if self.diagonal else H
-        rows, columns = self.entries
-        identity, quartic = np.eye(self.p), np.zeros_like(H)
-        quartic[rows, columns] = quartic[columns, rows] = self.fourth @ (
-            H[rows, columns] * (2 - (rows == columns))
-        )
-        trace, mixed = np.trace(H), H @ self.second
-        half = quartic - trace * self.second - np.trace(mixed) * identity
-        half += self.mass * (trace * identity + 2 * H) - 2 * (mixed + mixed.T)
-        half /= 4 * self.pilot ** (self.p + 4)
-        log_variance = (
-            -self.p / 2 * math.log(2) - math.log(self.n) - np.linalg.slogdet(H)[1] / 2
-        )
-        log_bias = math.log((half * H).sum())
-        value = np.logaddexp(log_variance, log_bias)
-        slope = 2 * half * np.exp(-value) - np.exp(
-            log_variance - value
-        ) / 2 * np.linalg.inv(H)
-        return float(value), slope.diagonal() if self.diagonal else slope
-
-    def starts(self, least: float) -> list[float]:
-        return [self.pilot]
-
-
-def _peak(order: int, p: int) -> float:
-    """Return the size at 0 of the iterated Laplacian of exp(-|x|² / 2)."""
-    return 2**order * math.exp(gammaln(p / 2 + order) - gammaln(p / 2))

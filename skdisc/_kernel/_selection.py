@@ -3,11 +3,13 @@
 import math
 
 import numpy as np
+from scipy.linalg import eigvalsh
 from scipy.optimize import minimize
 
 from .._compute import distinct_rows, evenly, tie_probability, whiten
-from ._criteria import AsymptoticError, Criterion, LeastSquares, Likelihood, Rows
+from ._criteria import Criterion, LeastSquares, Likelihood, Rows
 from ._densities import apply_whitener
+from ._plug_in import AsymptoticError
 
 _CRITERIA = {
     "likelihood_cv": Likelihood,
@@ -44,16 +46,25 @@ def select(
     starts = criterion.starts(
         math.sqrt(np.min(np.diag(floor) if floor.ndim == 2 else floor))
     )
-    if floor.ndim == 1:
-        H = floor + narrowing * _minimize(criterion, floor, starts)
-        return sphere / np.sqrt(H), bool((floor > 0.99 * H).any())
     # A tilted kernel can also collapse onto a line through a few rows.
-    least = (starts[0] / 50) ** 2 * np.eye(len(floor))
-    H = floor + narrowing * (least + _minimize(criterion, floor + least, starts))
-    whitener = whiten(H, 0.0)[0]
-    return whitener @ sphere, bool(
-        np.linalg.eigvalsh(whitener @ floor @ whitener.T)[-1] > 0.9
+    least = (starts[0] / 50) ** 2 * np.eye(len(floor)) if floor.ndim == 2 else 0.0
+    minima = [_minimize(criterion, floor + least, start) for start in starts]
+    # A minimum that rests on the floor is the rounding's, and the last resort.
+    _, free = min(
+        minima, key=lambda found: (_rests_on(floor, least + found[1]), found[0])
     )
+    free = narrowing * (least + free)
+    H = floor + free
+    whitener = sphere / np.sqrt(H) if H.ndim == 1 else whiten(H, 0.0)[0] @ sphere
+    return whitener, _rests_on(floor, free)
+
+
+def _rests_on(floor: np.ndarray, free: np.ndarray) -> bool:
+    """Say whether the floor is nearly all of floor + free, in some direction."""
+    shares = (
+        floor / (floor + free) if floor.ndim == 1 else eigvalsh(floor, floor + free)
+    )
+    return bool(shares.max() > 0.9)
 
 
 def _without_copies(
@@ -75,9 +86,9 @@ def _without_copies(
 
 
 def _minimize(
-    criterion: Criterion, floor: np.ndarray, starts: list[float]
-) -> np.ndarray:
-    """Return the H - floor of least criterion, among the local minima found."""
+    criterion: Criterion, floor: np.ndarray, start: float
+) -> tuple[float, np.ndarray]:
+    """Return a local minimum of the criterion, and H - floor there."""
     p = len(floor)
     lower = np.tril_indices(p if floor.ndim == 2 else 0, -1)
 
@@ -99,16 +110,13 @@ def _minimize(
         return value, np.r_[(slope * M).sum(axis=0), (slope * np.exp(theta[:p]))[lower]]
 
     bounds = [(-12, 2)] * p + [(-30, 30)] * len(lower[0])
-    results = [
-        minimize(
-            objective,
-            np.r_[np.full(p, math.log(width)), np.zeros(len(lower[0]))],
-            jac=True,
-            method="L-BFGS-B",
-            bounds=bounds,
-            options={"ftol": 1e-12, "gtol": 1e-7, "maxfun": 200},
-        )
-        for width in starts
-    ]
-    M = factor(min(results, key=lambda result: result.fun).x)
-    return M * M if floor.ndim == 1 else M @ M.T
+    result = minimize(
+        objective,
+        np.r_[np.full(p, math.log(start)), np.zeros(len(lower[0]))],
+        jac=True,
+        method="L-BFGS-B",
+        bounds=bounds,
+        options={"ftol": 1e-12, "gtol": 1e-7, "maxfun": 200},
+    )
+    M = factor(result.x)
+    return result.fun, M * M if floor.ndim == 1 else M @ M.T

@@ -67,7 +67,7 @@ def _as_numbers(X: Any) -> np.ndarray:
         except ValueError:
             raise ValueError("The rows of X must all have the same length.") from None
     if type(values) is np.ndarray and values.ndim == 2 and values.size:
-        if values.dtype.kind in "fiub":
+        if values.dtype.kind in "iub" or values.dtype in (np.float64, np.float32):
             return values
         if values.dtype.kind in "OUSMm":
             return _convert_columns(pd.DataFrame(values))
