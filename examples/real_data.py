@@ -7,6 +7,8 @@ data sets that ship with skdisc. Every model is an ordinary pipeline, scored by
 ``cross_val_score``: once by the .632+ bootstrap and once by ten-fold cross-validation.
 """
 
+import warnings
+
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
@@ -14,7 +16,12 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skdisc import KernelDensityClassifier, LinearDiscriminant, QuadraticDiscriminant
+from skdisc import (
+    KernelDensityClassifier,
+    LinearDiscriminant,
+    QuadraticDiscriminant,
+    SkdiscWarning,
+)
 from skdisc.datasets import (
     load_banknotes,
     load_flea_beetles,
@@ -24,6 +31,10 @@ from skdisc.datasets import (
 )
 from skdisc.feature_selection import StepwiseSelector
 from skdisc.model_selection import bootstrap_error, point632
+
+# A resample of ten insects can hold too few distinct rows for a class covariance. The
+# rules then borrow from the pooled one, and would say so.
+warnings.filterwarnings("ignore", ".*From a refit", SkdiscWarning)
 
 datasets = {
     "banknotes": load_banknotes(return_X_y=True, as_frame=True),

@@ -76,8 +76,9 @@ class BootstrapErrorResult:
     def interval(self, confidence_level: float = 0.95) -> Interval:
         """Return limits for the true error of the rule fitted to the whole sample.
 
-        This is Wilson's interval round `point632_plus`, with one trial for each row,
-        or for each group if there are groups. More resamples do not narrow it.
+        This is Wilson's interval, with one trial for each row, or for each group if
+        there are groups. It spans `point632_plus`, which can flatter a rule that
+        overfits, and `leave_one_out_bootstrap`. More resamples do not narrow it.
 
         Parameters
         ----------
@@ -89,8 +90,9 @@ class BootstrapErrorResult:
         Interval
             The pair ``(low, high)``.
         """
+        estimates = (self.point632_plus, self.leave_one_out_bootstrap)
         return loss_interval(
-            self.point632_plus, self._n_units, self._largest_loss, confidence_level
+            estimates, self._n_units, self._largest_loss, confidence_level
         )
 
 

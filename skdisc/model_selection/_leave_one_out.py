@@ -85,10 +85,7 @@ class LeaveOneOutResult:
         )
         capped = min(self.error, chance)
         n_units = len(self._cells) / (1 + (capped / (chance or 1)) ** 2)
-        return Interval(
-            loss_interval(capped, n_units, largest, confidence_level).low,
-            loss_interval(self.error, n_units, largest, confidence_level).high,
-        )
+        return loss_interval((capped, self.error), n_units, largest, confidence_level)
 
 
 def leave_one_out_error(

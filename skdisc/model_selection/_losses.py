@@ -49,10 +49,14 @@ def largest_loss(costs: np.ndarray | None) -> float:
 
 
 def loss_interval(
-    estimate: float, n_units: float, largest: float, confidence_level: float
+    estimates: tuple[float, float],
+    n_units: float,
+    largest: float,
+    confidence_level: float,
 ) -> Interval:
     """Return Wilson's interval for a mean of ``n_units`` losses in [0, ``largest``].
 
+    The lower limit is that of the lower estimate, and the upper that of the higher.
     Among such losses all-or-nothing ones vary most, so it errs on the wide side for
     unequal costs.
     """
@@ -61,8 +65,9 @@ def loss_interval(
     level = check_number(confidence_level, "confidence_level", 0, 1, above=True)
     if level == 1:
         return Interval(0.0, largest)
-    share = min(estimate / largest, 1.0)
-    low, high = proportion_confint(share * n_units, n_units, 1 - level, "wilson")
+    ends = np.sort(estimates)
+    counts = np.minimum(ends / largest, 1) * n_units
+    low, high = proportion_confint(counts, n_units, 1 - level, "wilson")
     return Interval(
-        min(float(low) * largest, estimate), max(float(high) * largest, estimate)
+        float(min(low[0] * largest, ends[0])), float(max(high[1] * largest, ends[1]))
     )

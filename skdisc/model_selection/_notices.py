@@ -37,7 +37,8 @@ def announce(whole: list[Notice], refits: list[Notice], failures: list[str]) -> 
         if (category, message) not in whole:
             kinds.setdefault(category, []).append(message)
     for category, messages in kinds.items():
-        warn(f"{messages[0]} (The first of {len(messages)} in refits.)", category)
+        count = f"(From a refit, not the whole sample: the first of {len(messages)}.)"
+        warn(f"{messages[0]} {count}", category)
     if failures:
         warn(
             f"{len(failures)} of the refits failed, and the estimate leaves them out. "

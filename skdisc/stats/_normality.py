@@ -157,6 +157,8 @@ def henze_zirkler_test(Z: np.ndarray, note: str, subject: str) -> NormalityResul
     pvalue = ndtr((log_mean - np.log1p(excess)) / np.sqrt(log_variance))
     # In simulation the size passes 10% only here, and soon reaches 100%.
     doubt = _too_often("Henze-Zirkler", Z, subject) if p > 7 and n < 2 * p else ""
+    if variance < 1e-290:
+        doubt = f"Henze-Zirkler is always 1 with the {p} features of {subject}."
     return NormalityResult(
         float(1 + excess), float(pvalue), None, not doubt, sentences(doubt, note)
     )

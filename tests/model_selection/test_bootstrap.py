@@ -152,6 +152,14 @@ def test_interval_counts_rows_or_groups():
         result.interval(95)
 
 
+def test_interval_covers_a_rule_that_memorises():
+    X, y = two(9, 1000, 2)
+    new, labels = two(10, 3000, 2)
+    true = np.mean(Nearest().fit(X, y).predict(new) != labels)
+    result = bootstrap_error(Nearest(), X, y, cv=15, random_state=0)
+    assert result.point632_plus + 0.02 < true < result.interval().high
+
+
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_frames_stay_intact(frame):
     X, y = two(18)
