@@ -1,6 +1,6 @@
 """Coordinates without units, in which every rule is estimated."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.linalg import qr
@@ -40,7 +40,7 @@ class Frame(NamedTuple):
         if len(columns) < len(self.scale):
             X = X[:, columns]
         # NumPy is slow along a short last axis.
-        order = "F" if len(columns) < 12 else "K"
+        order: Literal["F", "K"] = "F" if len(columns) < 12 else "K"
         Z = np.subtract(X, self.center[columns], order=order)
         Z /= self.scale[columns]
         return Z

@@ -53,9 +53,9 @@ def class_moments(
 ) -> Moments:
     """Return the moments of the rows that ``members`` lists for each class.
 
-    X may have any dtype and order, and is read a block at a time. Each class is measured
-    from one of its own rows: a large offset then cancels exactly, and a column that is
-    constant within the class has a scatter of exactly zero.
+    X may have any dtype and order, and is read a block at a time. Each class is
+    measured from one of its own rows: a large offset then cancels exactly, and a column
+    that is constant within the class has a scatter of exactly zero.
     """
     K, p = len(members), X.shape[1]
     rows = np.array([len(indices) for indices in members])

@@ -62,7 +62,9 @@ def independent_columns(
     ``most``, the most that the rows allow, so that the relation may be an accident.
     """
     p = len(pooled)
-    factor, free, bound = np.zeros((p, p)), [], []
+    factor = np.zeros((p, p))
+    free: list[int] = []
+    bound: list[int] = []
     for j in range(p):
         rank = len(free)
         rest = pooled[j:, j] - factor[j:, :rank] @ factor[j, :rank]

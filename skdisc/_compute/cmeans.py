@@ -141,7 +141,7 @@ def _iterate(
 
 @compiled
 def _seed(panels: np.ndarray, weights: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """Greedy k-means++ (Arthur and Vassilvitskii 2007), from uniform (c, trials) draws."""
+    """Greedy k-means++ (Arthur and Vassilvitskii 2007), from uniform draws."""
     (c, trials), n, p = draws.shape, len(weights), panels.shape[1]
     centers, candidate = np.empty((c, p)), np.empty((1, p))
     nearest, trial, best = np.full(n, math.inf), np.empty(n), np.empty(n)
@@ -184,8 +184,8 @@ class Partition(NamedTuple):
 class Cloud:
     """Weighted rows, laid out once for any number of runs.
 
-    They are measured from ``center`` in multiples of ``unit``, so that squared distances
-    neither overflow nor underflow.
+    They are measured from ``center`` in multiples of ``unit``, so that squared
+    distances neither overflow nor underflow.
     """
 
     def __init__(
@@ -204,7 +204,7 @@ class Cloud:
     def run(
         self, start: np.ndarray, m: float, max_iter: int = 0, tol: float = 0.0
     ) -> Partition:
-        """Move the centres until no membership changes by ``tol``, or max_iter times."""
+        """Move the centres until no membership changes by tol, or max_iter times."""
         centers = plain((start - self.center) * self.factor)
         memberships = np.zeros((len(centers), len(self.weights)))
         state, steps = (self.panels, self.weights, centers, m, memberships), 0

@@ -103,8 +103,9 @@ def _visiting_cost(n_rows: int, p: int, error: float) -> float:
     return 1e5 + n_rows * (30 * p + 6 * taps ** (p - 1) * math.ceil(taps / WIDTH))
 
 
-def grid_may_pay(n: int, p: int, n_queries: int, error: float) -> bool:
-    """Say whether a grid could beat exact sums, if the points are not too spread out."""
+def grid_may_pay(points: np.ndarray, n_queries: int, error: float) -> bool:
+    """Say whether a grid could beat exact sums, if the points lie close enough."""
+    n, p = points.shape
     possible = 0 < p <= 3 and error > 10 * _ROUNDING
     return possible and _visiting_cost(n + n_queries, p, error) < n * n_queries
 
@@ -112,7 +113,7 @@ def grid_may_pay(n: int, p: int, n_queries: int, error: float) -> bool:
 def plan_grid(points: np.ndarray, n_queries: int, error: float) -> Plan | None:
     """Return a grid of this relative error, or None if exact sums would be cheaper."""
     n, p = points.shape
-    if not grid_may_pay(n, p, n_queries, error):
+    if not grid_may_pay(points, n_queries, error):
         return None
     (step, taps), visits = (
         _resolution(p, error),

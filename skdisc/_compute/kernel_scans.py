@@ -34,7 +34,8 @@ def _scan(
 ) -> np.ndarray:
     """Return log sum_j 2**t for each row i and width h, without j = own[i], where
 
-    t = offsets[j] + slopes[i, h] products[i, j] + curvatures[h] (lengths[j] + tilts[i, j]²).
+    t = offsets[j] + slopes[i, h] products[i, j] + curvatures[h] (lengths[j] + tilts[i,
+    j]²).
     """
     n, m = products.shape
     out, exponents, offsets = np.empty(slopes.shape), np.empty(m), offsets.copy()
@@ -66,7 +67,7 @@ def scan_widths(
     stretches: np.ndarray | float = 1.0,
     tilts: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Return log sum_j w_j exp(-d² / 2h²), (n, H), without j = own[i], for each width h.
+    """Return log sum_j w_j exp(-d² / 2h²), (n, H), without j = own[i], for each h.
 
     With e = stretches[i, h] q_i - pulls[h] x_j, the squared distance is
     d² = |e|² + (tilts[i] . e)². The products with x_j serve every width.
@@ -120,8 +121,8 @@ def kernel_rows(
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
     """Yield blocks of k_ij = w_j exp(-|x_i - x_j|² / 2), with k_ii = 0, for i in parts.
 
-    Each comes as the indices i; the rows k_i, each times a factor of its own; their sums;
-    and the logs of the true sums.
+    Each comes as the indices i; the rows k_i, each times a factor of its own; their
+    sums; and the logs of the true sums.
     """
     half = squared_lengths(points) / 2
     columns = _padded(LOG2E * np.vstack([points.T, log_weights - half]))

@@ -104,9 +104,9 @@ def fit_normals(
 ) -> tuple[Normals, np.ndarray]:
     """Return the densities, and the pooling of each class.
 
-    If the rows are too few even for the pooled covariance, shrinkage is supplied. A class
-    that has no covariance of its own pools as if it had p more rows drawn with the pooled
-    one: the weakest proper inverse-Wishart prior centred there.
+    If the rows are too few even for the pooled covariance, shrinkage is supplied. A
+    class that has no covariance of its own pools as if it had p more rows drawn with
+    the pooled one: the weakest proper inverse-Wishart prior centred there.
     """
     rescued = False
     if coordinates.short is not None and shrinkage < RANK_TOLERANCE:
@@ -147,8 +147,8 @@ def fit_normals(
 def _rescue_shrinkage(coordinates: Coordinates, rank: float) -> float:
     """Return a shrinkage for rows that span only ``rank`` directions.
 
-    This is the oracle-approximating rule of Chen, Wiesel, Eldar and Hero (2010, eq. 23).
-    It needs only the moments, so `partial_fit` can apply it too.
+    This is the oracle-approximating rule of Chen, Wiesel, Eldar and Hero (2010, eq.
+    23). It needs only the moments, so `partial_fit` can apply it too.
     """
     pooled, p = coordinates.moments.pooled(), len(coordinates.frame.columns)
     trace, square = np.trace(pooled), np.square(pooled).sum()

@@ -40,7 +40,7 @@ Summary = Moments | FewRows
 
 
 def summarize(sample: Sample, spread: Spread) -> Summary:
-    """Return the moments, or the rows if the pooled covariance cannot have full rank."""
+    """Return the moments, or the rows if they are too few for a pooled covariance."""
     X, members = sample.X, sample.members
     filled = [indices for indices in members if len(indices)]
     needed = X.shape[1] + len(filled)
@@ -77,7 +77,7 @@ def require_matrices(n_classes: int, p: int, spread: Spread) -> None:
 
 
 def relabel(summary: Summary, sources: np.ndarray, spread: Spread) -> Summary:
-    """Return a summary whose class k was class ``sources[k]``, or is new if that is -1."""
+    """Return a summary whose class k was class ``sources[k]``, or is new for -1."""
 
     def moved(values: np.ndarray) -> np.ndarray:
         return np.concatenate([values, np.zeros_like(values[:1])])[sources]

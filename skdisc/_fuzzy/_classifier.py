@@ -27,14 +27,14 @@ class FuzzyCMeansClassifier(BayesClassifier):
     Parameters
     ----------
     n_prototypes : int or "auto", default="auto"
-        Prototypes for each class. "auto" is one for every five rows, up to 3, or up to 5
-        when `clustering` is "global".
+        Prototypes for each class. "auto" is one for every five rows, up to 3, or up to
+        5 when `clustering` is "global".
     fuzziness : float or "auto", default="auto"
         The exponent m; 1 gives the nearest-prototype rule. "auto" is 1 + min(1, 2 / p).
     clustering : {"per_class", "global"}, default="per_class"
-        "per_class" clusters each class apart. "global" clusters the whitened rows without
-        their labels, into n_prototypes x n_classes clusters, and then names each cluster
-        after the rows nearest to it.
+        "per_class" clusters each class apart. "global" clusters the whitened rows
+        without their labels, into n_prototypes x n_classes clusters, and then names
+        each cluster after the rows nearest to it.
     priors : "equal", mapping, Series or sequence, default=None
         Class probabilities, by label or in the order of `classes_`. None takes the
         classes' shares of the sample.
@@ -89,7 +89,7 @@ class FuzzyCMeansClassifier(BayesClassifier):
         )
         asked = check_fuzziness(self.fuzziness)
         # The same draws for every class, so that renaming the classes changes nothing.
-        seed = as_generator(self.random_state).integers(2**63)
+        seed = int(as_generator(self.random_state).integers(2**63))
         coordinates = choose_coordinates(summarize(sample, "pooled"), "pooled")
         if isinstance(self.n_prototypes, str) and self.n_prototypes == "auto":
             wanted = np.clip(

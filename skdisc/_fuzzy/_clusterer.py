@@ -45,8 +45,8 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
     fuzziness : float or "auto", default="auto"
         The exponent m, from 1 (crisp, as k-means) to 100. "auto" is 2, lowered if
         centres then merge, as they do with many features.
-    init : "k-means++" or array-like of shape (n_clusters, n_features), default="k-means++"
-        How to start, or the starting centres.
+    init : "k-means++" or array-like, default="k-means++"
+        How to start, or the starting centres, of shape (n_clusters, n_features).
     n_init : int, default=1
         Number of random starts; the one of least J is kept.
     max_iter : int, default=300
@@ -190,7 +190,8 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
             if asked or m < 1.001:
                 warn(
                     f"The clusters have collapsed at fuzziness {m:.4g}: some centres "
-                    f'coincide. Try `fuzziness` of {lower:.4g} or "auto", or fewer clusters.'
+                    f'coincide. Try `fuzziness` of {lower:.4g} or "auto", or fewer '
+                    "clusters."
                 )
                 return best, m
             m = lower

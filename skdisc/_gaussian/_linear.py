@@ -157,8 +157,8 @@ class LinearDiscriminant(
         """Return scores that are highest for the class that `predict` gives.
 
         These are log posteriors, up to a constant for each row; under the plug-in rule,
-        ``X @ coef_.T + intercept_``. With `costs` they are minus the log of the expected
-        cost.
+        ``X @ coef_.T + intercept_``. With `costs` they are minus the log of the
+        expected cost.
 
         Parameters
         ----------

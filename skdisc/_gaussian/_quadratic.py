@@ -16,8 +16,8 @@ class QuadraticDiscriminant(GaussianRule):
 
     (1 - shrinkage) [(1 - pooling) S_k + pooling W] + shrinkage diag(W).
 
-    Constant and redundant columns are ignored. A class for which that matrix is singular
-    borrows more from W, with a warning.
+    Constant and redundant columns are ignored. A class for which that matrix is
+    singular borrows more from W, with a warning.
 
     Parameters
     ----------

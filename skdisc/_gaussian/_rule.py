@@ -137,7 +137,8 @@ class GaussianRule(DensityClassifier):
         known = found if first else self.classes_
         if len({isinstance(labels[0], str) for labels in (known, found)}) > 1:
             raise ValueError(
-                f"y has {listing(found, 'label')}, of another type than {listing(known)}."
+                f"y has {listing(found, 'label')}, of another type than "
+                f"{listing(known)}."
             )
         seen = np.union1d(known, found)
         if given is not None:

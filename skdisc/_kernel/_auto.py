@@ -58,7 +58,7 @@ def automatic_kernels(sample: Sample, factor: float) -> Choice:
         rules = [view.family(scored, mass) for view in views]
         if relevance.any():
             rules.append(views[-1].weighted(scored, mass, relevant))
-        n_relevant = np.count_nonzero(relevance > 0.1 * relevance.max())
+        n_relevant = int((relevance > 0.1 * relevance.max()).sum())
         candidates, temperatures, votes, best = _compare(
             chain(*rules),
             log_shares,

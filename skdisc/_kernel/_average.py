@@ -61,7 +61,8 @@ class Average(NamedTuple):
             posterior += np.log(member.weight)
         scores = log_sum(np.array(posteriors)) if len(posteriors) > 1 else posteriors[0]
         # Rarer than one row in the sample, a probability falls off as a power and not
-        # as a normal tail. It still tends to zero, so any prior or cost can be overcome.
+        # as a normal tail. It still tends to zero, so any prior or cost can be
+        # overcome.
         limits = np.broadcast_to(self.log_shares[:, None] - self.log_rows, scores.shape)
         rare = scores < limits
         scores[rare] = limits[rare] - 3 * np.log1p((limits[rare] - scores[rare]) / 3)

@@ -1,9 +1,9 @@
 """The kernel rules among which "auto" chooses, each scored by leaving rows out.
 
 The main family preserves variance. With a class's mean m and regularised covariance C,
-each row x carries the kernel N(m + a (x - m), h² C), where a² + h² = 1. The estimate then
-has covariance C for every h: small h is a nearest-neighbour rule, and h = 1 is linear or
-quadratic discriminant analysis. A row left out leaves m and C too.
+each row x carries the kernel N(m + a (x - m), h² C), where a² + h² = 1. The estimate
+then has covariance C for every h: small h is a nearest-neighbour rule, and h = 1 is
+linear or quadratic discriminant analysis. A row left out leaves m and C too.
 """
 
 from collections.abc import Iterator
@@ -33,7 +33,7 @@ _MOST_FACTORISING = 2e9  # classes x features³, beyond which classes share a co
 
 
 class Candidate(NamedTuple):
-    """The settings of one rule. Pooling and shrinkage are NaN for the relevance kernel."""
+    """The settings of one rule. The relevance kernel has no pooling or shrinkage."""
 
     transformed: bool
     pooling: float
@@ -76,7 +76,7 @@ class View:
     def family(
         self, scored: np.ndarray, mass: np.ndarray
     ) -> Iterator[tuple[Candidate, np.ndarray]]:
-        """Yield each variance-preserving rule, with its (K, n) left-out log densities."""
+        """Yield each variance-preserving rule, with (K, n) left-out log densities."""
         left = LeftOut(self.Z[scored], self.codes[scored], mass[scored])
         for pooling, shrinkages in _SHAPES.items():
             if pooling < 1 and self.spread == "pooled":
@@ -123,7 +123,8 @@ class View:
                 u, means = residuals[rows] @ vectors, moments.means @ vectors
             q = u + (means - means[k])[left.codes[rows]]
             z = (self.Z[self.members[k]] - moments.means[k]) @ vectors
-            # Without the row its own class's mean retreats, and takes the kernels along.
+            # Without the row its own class's mean retreats, and takes the kernels
+            # along.
             retreat = (left.codes[rows] == k) * (stretch[rows] - 1)
             stretches = 1 + retreat[:, None] * (1 - pulls)
             for by_width, shrinkage in zip(out, shrinkages, strict=True):
@@ -159,7 +160,7 @@ class View:
         stretches: np.ndarray | float = 1.0,
         tilts: np.ndarray | None = None,
     ) -> np.ndarray:
-        """Return (widths, n) log means of class k's kernels, each row's ``mass`` apart."""
+        """Return (widths, n) log means of class k's kernels, less each row's mass."""
         from .._compute.kernel_scans import scan_widths
 
         rows, own = self.members[k], self.codes[scored] == k

@@ -67,8 +67,8 @@ def classical_kernels(
         if held.any():
             remarks += (
                 f"Ties in {listing(sample.classes[held], 'class')} drive "
-                f'"{selector}" towards a bandwidth of zero, so it is held at the spread '
-                "of the rounding error."
+                f'"{selector}" towards a bandwidth of zero, so it is held at the '
+                "spread of the rounding error."
             )
     if remarks:
         warn(remarks.strip())

@@ -25,19 +25,19 @@ _REACH = 1e7
 class KernelDensityClassifier(DensityClassifier):
     """Bayes' rule on a Gaussian kernel density estimate of each class.
 
-    By default it tunes itself. It tries rules that run from nearest neighbours to linear
-    and quadratic discriminant analysis, on the features as given, with skewed features
-    straightened, and with irrelevant ones weighted down. Each is scored and calibrated
-    by leave-one-out, and the posteriors of up to four are averaged. Nothing is random,
-    and features need no scaling.
+    By default it tunes itself. It tries rules that run from nearest neighbours to
+    linear and quadratic discriminant analysis, on the features as given, with skewed
+    features straightened, and with irrelevant ones weighted down. Each is scored and
+    calibrated by leave-one-out, and the posteriors of up to four are averaged. Nothing
+    is random, and features need no scaling.
 
     Parameters
     ----------
     bandwidth : str, float, array-like or mapping, default="auto"
         - "auto": chosen to classify well, as above.
         - "normal_reference": sd (4 / ((p + 2) n_k))^(1 / (p + 4)), as in R's sm and ks.
-        - "likelihood_cv", "least_squares_cv", "plug_in": chosen to estimate each class's
-          density well.
+        - "likelihood_cv", "least_squares_cv", "plug_in": chosen to estimate each
+          class's density well.
         - A number or vector: the kernel's standard deviations, in the data's units.
         - A matrix: the kernel's covariance.
         - A mapping from each label to a number, vector or matrix.
@@ -69,8 +69,8 @@ class KernelDensityClassifier(DensityClassifier):
 
     Notes
     -----
-    Under "auto", `predict_joint_log_proba` is the log of the averaged posterior plus the
-    log density of the row, which comes from the rule that `bandwidths_` describes.
+    Under "auto", `predict_joint_log_proba` is the log of the averaged posterior plus
+    the log density of the row, which comes from the rule that `bandwidths_` describes.
 
     Examples
     --------
@@ -106,7 +106,8 @@ class KernelDensityClassifier(DensityClassifier):
         shape = check_choice(self.shape, "shape", ("diagonal", "full"))
         self._check_prediction_parameters()
         for name in ("feature_importances_", "transformed_features_", "_table"):
-            vars(self).pop(name, None)
+            if hasattr(self, name):  # left by an earlier fit under "auto"
+                delattr(self, name)
         self._model: Kernels | Average
         if not isinstance(self.bandwidth, str):
             self._model = self._density = explicit_kernels(
@@ -136,15 +137,16 @@ class KernelDensityClassifier(DensityClassifier):
             self.n_jobs is None or (isinstance(self.n_jobs, Integral) and self.n_jobs)
         ):
             raise ValueError(
-                f"`n_jobs` must be None or a whole number other than 0; got {self.n_jobs!r}."
+                f"`n_jobs` must be None or a whole number other than 0; got "
+                f"{self.n_jobs!r}."
             )
 
     @property
     def bandwidths_(self) -> np.ndarray:
         """Kernel covariances, (n_classes, n_features, n_features).
 
-        Entries of a column that is ignored, being constant, are zero. Under "auto" these
-        belong to the best single rule on the features as given.
+        Entries of a column that is ignored, being constant, are zero. Under "auto"
+        these belong to the best single rule on the features as given.
         """
         check_is_fitted(self, "classes_")
         require_memory(

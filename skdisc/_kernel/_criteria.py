@@ -70,7 +70,7 @@ class _CrossValidation(Criterion):
         ) if self.diagonal else whitener.T @ slope @ whitener / 2
 
     def _whitened(self, Y: np.ndarray, log_root: float) -> tuple[float, np.ndarray]:
-        """Return the value, and twice its gradient, where the kernel is the identity."""
+        """Return the value and twice its gradient, where H is the identity."""
         raise NotImplementedError
 
     def _profile(self, logs: np.ndarray, widths: np.ndarray) -> np.ndarray:
@@ -78,7 +78,7 @@ class _CrossValidation(Criterion):
         raise NotImplementedError
 
     def starts(self, least: float) -> list[float]:
-        """Return the best widths of a spherical kernel, from one pass over the pairs."""
+        """Return the best widths of a spherical kernel, from one pass over the data."""
         Y, weights, _ = self.rows
         widths = 2.0 ** np.arange(1.5, max(math.log2(min(least, 0.5)), -14) - 0.1, -0.5)
         logs = scan_widths(Y, Y, np.log(weights), np.arange(len(Y)), widths)
@@ -115,9 +115,9 @@ class Likelihood(_CrossValidation):
 class LeastSquares(_CrossValidation):
     """The integral of the squared estimate, less twice its mean leave-one-out value.
 
-    That is Rudemo's (1982) and Bowman's (1984) criterion. Its inverse hyperbolic sine is
-    returned, relative to the integral for a normal density: that has the same minima,
-    and stays of order 1 with many features.
+    That is Rudemo's (1982) and Bowman's (1984) criterion. Its inverse hyperbolic sine
+    is returned, relative to the integral for a normal density: that has the same
+    minima, and stays of order 1 with many features.
     """
 
     def _shares(self) -> tuple[np.ndarray, np.ndarray]:

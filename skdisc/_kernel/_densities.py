@@ -13,7 +13,7 @@ FARTHEST = 1e145  # in kernel widths; the square still fits in a double
 
 
 class Kernels(NamedTuple):
-    """A weighted mean of normal kernels for each class, in the coordinates of a frame."""
+    """A weighted mean of normal kernels for each class, in a frame's coordinates."""
 
     frame: Frame
     means: np.ndarray  # (K, r) from which each class's points are measured
@@ -110,7 +110,7 @@ def place_kernels(
     outside: np.ndarray | float = 1.0,
     pull: float = 1.0,
 ) -> Kernels:
-    """Centre a kernel on each row, or ``pull`` of the way to it from its class's mean."""
+    """Centre a kernel on each row, or ``pull`` of the way to it from the mean."""
     points, log_weights = [], []
     for rows, mean, whitener in zip(members, means, cycle(whiteners)):
         rows = rows if pull else rows[:1]

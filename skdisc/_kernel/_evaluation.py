@@ -38,7 +38,7 @@ def bounded_scores(
 
     error = tol / 5
     sets = [points for kernels in model.parts for points in kernels.points]
-    if not any(grid_may_pay(*points.shape, len(X), error) for points in sets):
+    if not any(grid_may_pay(points, len(X), error) for points in sets):
         return exact_scores(model, X, n_jobs)
     out, unsure = np.empty((len(priors), len(X))), np.empty(len(X), dtype=bool)
     for part in blocks(len(X), len(priors), 2**21):

@@ -13,8 +13,9 @@ from ._densities import Kernels, place_kernels
 
 def explicit_kernels(sample: Sample, bandwidth: Any, factor: float) -> Kernels:
     """Return the densities for a number, vector or matrix, or a mapping to those."""
-    if isinstance(bandwidth, pd.Series) and set(bandwidth.index) != set(sample.names):
-        if set(bandwidth.index) >= set(sample.classes):
+    if isinstance(bandwidth, pd.Series):
+        labels = set(bandwidth.index)
+        if labels != set(sample.names) and labels >= set(sample.classes):
             bandwidth = bandwidth.to_dict()
     if isinstance(bandwidth, Mapping):
         if missing := [label for label in sample.classes if label not in bandwidth]:
@@ -61,8 +62,8 @@ def _parse(
         values = np.array(np.nan)
     if values.shape not in [(), (p,), (p, p)]:
         raise ValueError(
-            f"`bandwidth`{where} has shape {values.shape}, but X has {p} features. Give "
-            f"a number, {p} standard deviations or a {p} x {p} covariance matrix."
+            f"`bandwidth`{where} has shape {values.shape}, but X has {p} features. "
+            f"Give a number, {p} standard deviations or a {p} x {p} covariance matrix."
         )
     sizes = values.diagonal() if values.ndim == 2 else np.full(p, values)
     if isinstance(value, bool) or not (np.isfinite(values).all() and (sizes > 0).all()):

@@ -15,9 +15,9 @@ class AsymptoticError(Criterion):
 
         (4 pi)^(-p/2) / (n sqrt(det H)) + 1/4 ∫ tr(H D²f)².
 
-    The curvature of f is estimated with a pilot kernel shaped like the class's covariance,
-    whose width is chosen in two stages. For one feature this is Sheather and Jones's
-    (1991) direct plug-in. The factor (2 pi)^(-p/2) is left out throughout.
+    The curvature of f is estimated with a pilot kernel shaped like the class's
+    covariance, whose width is chosen in two stages. For one feature this is Sheather
+    and Jones's (1991) direct plug-in. The factor (2 pi)^(-p/2) is left out throughout.
     """
 
     most_rows = 2000
@@ -27,8 +27,8 @@ class AsymptoticError(Criterion):
         p, most = self.p, 100 if diagonal else 12
         if p > most:
             raise ValueError(
-                f'`bandwidth="plug_in"` takes at most {most} features with this `shape`, '
-                f'and X has {p}. Use "auto" or "likelihood_cv".'
+                f'`bandwidth="plug_in"` takes at most {most} features with this '
+                f'`shape`, and X has {p}. Use "auto" or "likelihood_cv".'
             )
         self.entries = (np.arange(p),) * 2 if diagonal else np.tril_indices(p)
         covariance = (rows.Y.T * rows.weights) @ rows.Y / (self.n - 1)
@@ -59,7 +59,7 @@ class AsymptoticError(Criterion):
             self.fourth += (products * weights) @ products.T
 
     def _pairs(self, pilot: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield differences in pilot widths, and their kernel weights, for all pairs."""
+        """Yield differences in pilot widths, and kernel weights, for all pairs."""
         Y, shares = self.sphered / pilot, self.rows.weights / self.n
         n = len(shares)
         for part in blocks(n, n * len(self.entries[0]), 2**17):
@@ -72,8 +72,8 @@ class AsymptoticError(Criterion):
             )
 
     def __call__(self, H: np.ndarray) -> tuple[float, np.ndarray]:
-        # With P the pilot's precision and u = P (x - x'), its fourth derivative contracts
-        # with H and H to (u'Hu - tr HP)² - 4 u'HPHu + 2 tr HPHP.
+        # With P the pilot's precision and u = P (x - x'), its fourth derivative
+        # contracts with H and H to (u'Hu - tr HP)² - 4 u'HPHu + 2 tr HPHP.
         H, P = np.diag(H) if self.diagonal else H, self.precision
         rows, columns = self.entries
         half = np.zeros_like(H)  # half the gradient of that quadratic form

@@ -45,5 +45,6 @@ def feature_weights(
         bounds=Bounds(0, 30),
         options={"maxfun": _STEPS, "ftol": 1e-5},
     )
-    # The search amplifies rounding in the input, as from a change of units. This hides it.
+    # The search amplifies rounding in the input, as from a change of units. This hides
+    # it.
     return np.round(result.x * 16) / 16

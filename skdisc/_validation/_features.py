@@ -51,7 +51,7 @@ def check_features(
 def _as_numbers(X: Any) -> np.ndarray:
     values = X
     if isinstance(X, np.ma.MaskedArray):
-        values = X.astype(np.float64).filled(np.nan)
+        values = np.ma.filled(X.astype(np.float64), np.nan)
     elif isinstance(X, pd.DataFrame) and X.size:
         dtypes = set(X.dtypes)
         if not all(isinstance(d, np.dtype) and d.kind in "fiub" for d in dtypes):

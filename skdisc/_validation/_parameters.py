@@ -24,9 +24,9 @@ def check_number(
     ``otherwise`` names what else the parameter takes, for the message.
     """
     is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if is_number and math.isfinite(value) and low <= value <= high:
-        if not (above and value == low):
-            return float(value)
+    finite = is_number and math.isfinite(value)
+    if finite and (low < value if above else low <= value) and value <= high:
+        return float(value)
     bounds = f"above {low:g}" if above else f"of at least {low:g}"
     if high < math.inf:
         bounds += f" and at most {high:g}"
@@ -36,7 +36,11 @@ def check_number(
 
 def check_integer(value: Any, name: str, low: int = 1, *, otherwise: str = "") -> int:
     """Return a whole number of at least ``low``."""
-    if isinstance(value, Integral) and not isinstance(value, bool) and value >= low:
+    if (
+        isinstance(value, Integral)
+        and not isinstance(value, bool)
+        and int(value) >= low
+    ):
         return int(value)
     other = f", or {otherwise}" if otherwise else ""
     raise ValueError(

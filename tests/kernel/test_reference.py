@@ -11,8 +11,9 @@ from tests.helpers import DATASETS, load, queries, reference, two
 
 pytestmark = pytest.mark.filterwarnings("ignore:Ties in class")
 
-# Here ks collapses onto a line or plane through a few rows, though not below the rounding
-# error. Its criterion is lower than ours, and we do not search for such minima.
+# Here ks collapses onto a line or plane through a few rows, though not below the
+# rounding error. Its criterion is lower than ours, and we do not search for such
+# minima.
 FLATTENED = ("salmon/alaskan/2d", "chaetocnema/heikertingeri/3d")
 
 
