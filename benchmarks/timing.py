@@ -30,10 +30,11 @@ def race(*works: Work, seconds: float = 1.0) -> list[float]:
         if not waiting:
             break
         for i in waiting:
-            start = time.perf_counter()
-            works[i]()
-            taken = time.perf_counter() - start
-            best[i], spent[i] = min(best[i], taken), spent[i] + taken
+            for _ in range(3 if best[i] < 0.1 else 1):  # the first warms the caches
+                start = time.perf_counter()
+                works[i]()
+                taken = time.perf_counter() - start
+                best[i], spent[i] = min(best[i], taken), spent[i] + taken
     return best
 
 

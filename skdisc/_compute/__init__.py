@@ -24,7 +24,13 @@ from ._copies import (
 from ._frames import Frame, squared_lengths, within_frame
 from ._left_out import LeftOut, downdates, left_out_distances
 from ._moments import Moments, Spread, class_moments, merge_moments, resampled_moments
-from ._whitening import RANK_TOLERANCE, independent_columns, squared_distances, whiten
+from ._whitening import (
+    RANK_TOLERANCE,
+    independent_columns,
+    squared_distances,
+    whiten,
+    whitened,
+)
 
 __all__ = [
     "RANK_TOLERANCE",
@@ -54,5 +60,6 @@ __all__ = [
     "squared_lengths",
     "tie_probability",
     "whiten",
+    "whitened",
     "within_frame",
 ]

@@ -18,7 +18,7 @@ def query_blocks(n_queries: int, n_points: int, p: int) -> list[slice]:
     cost = n_points * (1 + p / 16)
     # Each call lays out the points afresh, which takes a few hundred queries to repay.
     step = max(2**24 / cost, min(384, 2**28 / cost))
-    return blocks(n_queries, 1, min(step, 8192, max(2**19 / max(p, 1), 128)))
+    return blocks(n_queries, 1, min(step, 8192, max(2**16 / max(p, 1), 384)))
 
 
 def in_threads(

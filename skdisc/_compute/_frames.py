@@ -42,7 +42,7 @@ class Frame(NamedTuple):
         # NumPy is slow along a short last axis.
         order: Literal["F", "K"] = "F" if len(columns) < 12 else "K"
         Z = np.subtract(X, self.center[columns], order=order)
-        Z /= self.scale[columns]
+        Z *= 1 / self.scale[columns]
         return Z
 
     def project(self, X: np.ndarray) -> np.ndarray:

@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function, global_constant
+from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, overload, register_model
 
-from ._jit import inlined
+from ._jit import compiled, inlined
 
 WIDTH = 16
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -145,67 +145,66 @@ def store(context: Any, array: Any, index: Any, value: Any) -> Any:
     return types.void(array, types.intp, _LANES), emit
 
 
-def _monic(function: Any, degree: int, low: float, high: float) -> tuple[Any, float]:
-    """Return a polynomial led by 1, and the factor that makes it fit ``function``."""
-    series = np.polynomial.Chebyshev.interpolate(function, degree, [low, high])
-    terms = series.convert(kind=np.polynomial.Polynomial).coef[::-1]
-    second, *rest = (terms[1:] / terms[0]).tolist()
-
-    # Horner's rule stays a loop. Unrolled, LLVM would finish one register's chain
-    # before it starts the next, and the multipliers would stand idle.
-    def emit(builder: Any, x: Any) -> Any:
-        module, index = builder.module, ir.IntType(64)
-        values = ir.ArrayType(ir.DoubleType(), len(rest))(rest)
-        table = global_constant(builder, module.get_unique_name("terms"), values)
-        start, entry = builder.fadd(x, _DOUBLES([second] * WIDTH)), builder.block
-        body, end = builder.append_basic_block(), builder.append_basic_block()
-        builder.branch(body)
-        builder.position_at_end(body)
-        i, y = builder.phi(index), builder.phi(_DOUBLES)
-        result = y
-        for step in range(2):
-            place = builder.gep(table, [index(0), builder.add(i, index(step))])
-            product = builder.fmul(result, x, flags=("contract",))
-            term = _spread(builder, builder.load(place))
-            result = builder.fadd(product, term, flags=("contract",))
-        following = builder.add(i, index(2))
-        for phi, first, later in (i, index(0), following), (y, start, result):
-            phi.add_incoming(first, entry)
-            phi.add_incoming(later, body)
-        more = builder.icmp_signed("<", following, index(len(rest)))
-        hint = module.add_metadata([table.name])
-        hint.operands = hint, module.add_metadata(["llvm.loop.unroll.disable"])
-        builder.cbranch(more, body, end).set_metadata("llvm.loop", hint)
-        builder.position_at_end(end)
-        return result
-
-    assert degree % 2, "the loop takes two terms a turn"
-    return _unary(emit), float(terms[0])
+@inlined
+def padded(n: int) -> int:
+    """Return n rounded up to whole lanes."""
+    return (n + WIDTH - 1) // WIDTH * WIDTH
 
 
-_exp2_series, _exp2_factor = _monic(np.exp2, 9, -0.5, 0.5)
-EXP2_BIAS = math.log2(_exp2_factor)
+@compiled
+def pack(X: np.ndarray, center: np.ndarray, factor: float) -> np.ndarray:
+    """Return (x - center) * factor in panels of WIDTH rows, the last row repeated."""
+    n, p = X.shape
+    panels = np.empty((padded(n) // WIDTH, p, WIDTH))
+    for i in range(padded(n)):
+        row = min(i, n - 1)
+        for d in range(p):
+            panels[i // WIDTH, d, i % WIDTH] = (X[row, d] - center[d]) * factor
+    return panels
+
+
+EXP2_BIAS = math.log2(1.0205905413765595e-07)  # of the polynomial's leading term
 _ROUNDER = 1.5 * 2.0**52 + 1023  # leaves the nearest integer, biased, in the low bits
 _to_exponent = _on_bits("shl", 52)
 
 
 @inlined
-def biased_exp2(t: Any) -> Any:
-    """Return exp2(t - EXP2_BIAS), for loops that can add the bias beforehand."""
+def reduce_range(t: Any) -> tuple[Any, Any]:
+    """Return y = t - k + 5 and 2**k, for the integer k nearest t."""
     t = maximum(t, -1000.0)
     rounded = t + _ROUNDER
-    return _exp2_series(t - (rounded - _ROUNDER)) * _to_exponent(rounded)
+    return t - (rounded - (_ROUNDER + 5)), _to_exponent(rounded)
+
+
+@inlined
+def exp2_series(y: Any) -> Any:
+    """Return 2**(y - 5 - EXP2_BIAS) for y within 1/2 of 5.
+
+    This polynomial of degree 9 matches at Chebyshev points. It is written in Knuth's adapted
+    form (The Art of Computer Programming, section 4.6.4), which takes five
+    multiplications to Horner's eight. The shift of 5 makes that form's constants real.
+    """
+    square = y * y
+    value = (y - 32.00786975058316) * (square + 457.5212760704431) + 11829.651873159373
+    value = value * (square + 54.8906091703893) + 89758.46487951628
+    value = value * (square + 3.398745630694498) + 555066.1913357843
+    return value * (square + 13.953642627103124) - 4868023.537255158
 
 
 @inlined
 def exp2(t: Any) -> Any:
-    """Return 2**t to a relative 2e-14, for t up to 1000. It stays above 1e-295."""
-    return biased_exp2(t + EXP2_BIAS)
+    """Return 2**t to a relative 5e-14, for t up to 1000. It stays above 1e-295."""
+    y, power = reduce_range(t + EXP2_BIAS)
+    return exp2_series(y) * power
 
 
 # log2((1 + s) / (1 - s)) / s, as a polynomial in s².
-_log2_series, _log2_factor = _monic(
-    lambda z: 2 * np.arctanh(z**0.5) / z**0.5 / math.log(2), 7, 0.0, 0.0295
+_L = tuple(
+    np.polynomial.Chebyshev.interpolate(
+        lambda z: 2 * np.arctanh(z**0.5) / z**0.5 / math.log(2), 6, [0, 0.0295]
+    )
+    .convert(kind=np.polynomial.Polynomial)
+    .coef.tolist()
 )
 _ONE, _ROOT_HALF = np.array([1.0, 0.5**0.5]).view(np.int64).tolist()
 _recentre = _on_bits("add", _ONE - _ROOT_HALF)
@@ -222,4 +221,7 @@ def log2(x: Any) -> Any:
     m = _near_one(_mantissa(bits))
     s = (m - 1.0) / (m + 1.0)
     whole = _as_integer(_exponent(bits)) - (2.0**52 + 1023)
-    return whole + _log2_factor * s * _log2_series(s * s)
+    z = s * s
+    w = z * z
+    series = (_L[0] + _L[1] * z) + w * (_L[2] + _L[3] * z)
+    return whole + s * (series + w * w * (_L[4] + _L[5] * z + _L[6] * w))

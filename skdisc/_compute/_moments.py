@@ -25,13 +25,14 @@ class Moments(NamedTuple):
     @property
     def degrees(self) -> float:
         """Degrees of freedom of the pooled covariance, n - K."""
-        return max(self.sizes.sum(), self.rows.sum()) - len(self.sizes)
+        return max(sum(self.sizes.tolist()), sum(self.rows.tolist())) - len(self.sizes)
 
     def pooled(self) -> np.ndarray:
         """Return the pooled covariance, with divisor n - K."""
         degrees = self.degrees
-        factor = (degrees + len(self.sizes)) / self.sizes.sum() / max(degrees, 1)
-        return self.scatters.sum(axis=0) * factor
+        factor = (degrees + len(self.sizes)) / sum(self.sizes.tolist())
+        scatter = self.scatters[0] if len(self.scatters) == 1 else self.scatters.sum(0)
+        return scatter * (factor / max(degrees, 1))
 
     def covariances(self) -> np.ndarray:
         """Return each class's covariance, with divisor n_k - 1; zero for one row."""

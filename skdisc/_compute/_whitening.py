@@ -1,5 +1,7 @@
 """Factorising covariances, judging their rank, and measuring distances with them."""
 
+import math
+
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpotrf, dtrtri
@@ -21,7 +23,7 @@ def whiten(
     most ``tolerance`` times its whole variance plus ``floor``.
     """
     *shape, p, _ = covariances.shape
-    stack = covariances.reshape(int(np.prod(shape)), p, p)
+    stack = covariances.reshape(math.prod(shape), p, p)
     if len(stack) > 4 * p * p or p == 0:
         inverses, pivots = _whiten_many(stack)
     else:
@@ -89,15 +91,33 @@ def independent_columns(
     return keep, added[keep]
 
 
+def whitened(Z: np.ndarray, mean: np.ndarray, whitener: np.ndarray) -> np.ndarray:
+    """Return A (z - mean) for each row. A is a matrix, or the vector of a diagonal."""
+    gaps = Z - mean
+    return (
+        np.multiply(gaps, whitener, out=gaps)
+        if whitener.ndim == 1
+        else gaps @ whitener.T
+    )
+
+
 def squared_distances(
-    Z: np.ndarray, means: np.ndarray, whiteners: np.ndarray
+    Z: np.ndarray, means: np.ndarray, whiteners: np.ndarray, n_rows: int = 0
 ) -> np.ndarray:
-    """Return |A_m (z - mean_m)|², (M, n), for M means and M whiteners A, or one."""
+    """Return |A_m (z - mean_m)|², (M, n), for M means and M triangular A, or one.
+
+    ``n_rows`` is the size of the whole job, if Z is one block of it.
+    """
     M, p = means.shape
     targets = whiteners @ means[:, :, None]
+    # BLAS wins with many features, and a small job does not repay loading numba.
+    if len(whiteners) == M and p <= 128 and max(n_rows, len(Z)) * M * p >= 2**20:
+        from .distances import triangular_distances
+
+        return triangular_distances(Z, whiteners, targets)
     stacked = whiteners.reshape(len(whiteners) * p, p)
     out = np.empty((M, len(Z)))
-    for part in blocks(len(Z), M * p, max(2**15, 32 * M * p)):
+    for part in blocks(len(Z), M * p, max(2**15, min(max(p, 16), 256) * M * p)):
         rows = Z[part].T
         gaps = (stacked @ rows).reshape(len(whiteners), p, rows.shape[1])
         gaps = np.subtract(gaps, targets, out=gaps if len(gaps) == M else None)

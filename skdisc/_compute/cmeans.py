@@ -22,22 +22,11 @@ from ._lanes import (
     log2,
     maximum,
     minimum,
+    pack,
+    padded,
     store,
     total,
 )
-from .kernel_sums import padded
-
-
-@compiled
-def _pack(X: np.ndarray, center: np.ndarray, factor: float) -> np.ndarray:
-    """Return (x - center) * factor in panels of WIDTH rows, the last row repeated."""
-    n, p = X.shape
-    panels = np.empty((padded(n) // WIDTH, p, WIDTH))
-    for i in range(padded(n)):
-        row = min(i, n - 1)
-        for d in range(p):
-            panels[i // WIDTH, d, i % WIDTH] = (X[row, d] - center[d]) * factor
-    return panels
 
 
 @inlined
@@ -192,7 +181,7 @@ class Cloud:
         self, X: np.ndarray, weights: np.ndarray, center: np.ndarray, unit: float
     ) -> None:
         self.n, self.center, self.factor = len(X), plain(center), 1 / unit
-        self.panels = _pack(plain(X), self.center, self.factor)
+        self.panels = pack(plain(X), self.center, self.factor)
         self.weights = np.zeros(len(self.panels) * WIDTH)
         self.weights[: self.n] = weights
 

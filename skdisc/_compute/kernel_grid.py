@@ -18,8 +18,8 @@ import numpy as np
 
 from ._arrays import blocks
 from ._jit import compiled, inlined, plain
-from ._lanes import WIDTH, exp2, lanes, load, store, total
-from .kernel_sums import LOG2E, log_kernel_sums, padded
+from ._lanes import WIDTH, exp2, lanes, load, padded, store, total
+from .kernel_sums import LOG2E, log_kernel_sums
 
 _MOST_NODES = 2**24
 _ROUNDING = 1e-10  # more than the relative error of the arithmetic

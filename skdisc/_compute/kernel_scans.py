@@ -39,20 +39,23 @@ def _scan(
     """
     n, m = products.shape
     out, exponents, offsets = np.empty(slopes.shape), np.empty(m), offsets.copy()
+    scratch = np.empty(2 * m)
     for i in range(n):
         kept = offsets[own[i]]
         if own[i] >= 0:
             offsets[own[i]] = NOTHING
+        for j in range(0, m, WIDTH):
+            tilt = load(tilts, i * m + j)
+            store(tilts, i * m + j, load(lengths, j) + tilt * tilt)
         for h in range(len(curvatures)):
             slope, curvature, tops = slopes[i, h], curvatures[h], lanes(NOTHING)
             for j in range(0, m, WIDTH):
-                tilt = load(tilts, i * m + j)
                 t = load(offsets, j) + slope * load(products, i * m + j)
-                t += curvature * (load(lengths, j) + tilt * tilt)
+                t += curvature * load(tilts, i * m + j)
                 store(exponents, j, t)
                 tops = maximum(tops, t)
             top = largest(tops)
-            out[i, h] = math.log(exponentials(exponents, 0, m, top)) + top / LOG2E
+            out[i, h] = math.log(exponentials(exponents, m, top, scratch)) + top / LOG2E
         offsets[own[i]] = kept
     return out
 

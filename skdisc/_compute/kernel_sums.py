@@ -9,6 +9,7 @@ few features, through BLAS for many. Otherwise differences are taken.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,12 +19,14 @@ from ._jit import compiled, inlined, plain
 from ._lanes import (
     EXP2_BIAS,
     WIDTH,
-    biased_exp2,
-    exp2,
+    exp2_series,
     lanes,
     largest,
     load,
+    log2,
     maximum,
+    padded,
+    reduce_range,
     store,
     total,
 )
@@ -37,18 +40,29 @@ _MODERATE = 1e5  # largest squared length for which the square is expanded
 
 
 @inlined
-def padded(n: int) -> int:
-    """Return n rounded up to whole lanes."""
-    return (n + WIDTH - 1) // WIDTH * WIDTH
+def _stash(scratch: np.ndarray, j: int, t: Any) -> None:
+    y, power = reduce_range(t)
+    store(scratch, 2 * j, y)
+    store(scratch, 2 * j + WIDTH, power)
 
 
 @inlined
-def exponentials(exponents: np.ndarray, start: int, m: int, shift: float) -> float:
-    """Return the sum of 2**(t - shift) over m exponents t from ``start``."""
+def _sum_stashed(scratch: np.ndarray, m: int) -> float:
+    # In a loop of its own: two short chains run faster than one long one.
     sums = lanes(0.0)
-    for j in range(start, start + m, WIDTH):
-        sums += exp2(load(exponents, j) - shift)
+    for j in range(0, 2 * m, 2 * WIDTH):
+        sums += exp2_series(load(scratch, j)) * load(scratch, j + WIDTH)
     return total(sums)
+
+
+@inlined
+def exponentials(
+    exponents: np.ndarray, m: int, shift: float, scratch: np.ndarray
+) -> float:
+    """Return the sum of 2**(t - shift) over m exponents. ``scratch`` holds 2m numbers."""
+    for j in range(0, m, WIDTH):
+        _stash(scratch, j, load(exponents, j) - shift + EXP2_BIAS)
+    return _sum_stashed(scratch, m)
 
 
 @inlined
@@ -62,14 +76,21 @@ def highest(exponents: np.ndarray, start: int, m: int) -> float:
 
 @inlined
 def _add_tile(
-    exponents: np.ndarray, m: int, sum_: float, shift: float
+    exponents: np.ndarray, m: int, sum_: float, shift: float, scratch: np.ndarray
 ) -> tuple[float, float]:
     top = highest(exponents, 0, m)
     if top > shift:
         sum_, shift = sum_ * 2.0 ** (shift - top), top
     elif top < shift - 100:  # too small to change a sum of at least 1
         return sum_, shift
-    return sum_ + exponentials(exponents, 0, m, shift), shift
+    return sum_ + exponentials(exponents, m, shift, scratch), shift
+
+
+@inlined
+def _logarithms(sums: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    for i in range(0, len(sums), WIDTH):
+        store(sums, i, (log2(load(sums, i)) + load(shifts, i)) / LOG2E)
+    return sums
 
 
 @compiled
@@ -85,11 +106,12 @@ def _sums_in_registers(
     With ``expand`` nothing is shifted, so a sum that nears underflow is not to be used.
     """
     n, p = points.shape
-    sums = np.zeros(len(queries))
-    shifts = np.full(len(queries), 0.0 if expand else NOTHING)
-    size = min(padded(n), padded(max(64, _TILE_NUMBERS // (p + 1))))
+    sums = np.zeros(padded(len(queries)))
+    shifts = np.full(len(sums), 0.0 if expand else NOTHING)
+    size = min(padded(n), padded(max(64, _TILE_NUMBERS // (p + 3))))
     # A panel holds WIDTH points: each feature, then their offsets.
     panels, exponents = np.empty((size // WIDTH, p + 1, WIDTH)), np.empty(size)
+    query, scratch = np.empty(p), np.empty(2 * size)
     for start in range(0, n, size):
         m = padded(min(size, n - start))
         for j in range(m):
@@ -106,15 +128,16 @@ def _sums_in_registers(
                 kept = panels[skip // WIDTH, p, skip % WIDTH]
                 panels[skip // WIDTH, p, skip % WIDTH] = NOTHING
             if expand:
-                bias, more = EXP2_BIAS, lanes(0.0)
+                bias = EXP2_BIAS
                 for d in range(p):
-                    bias -= LOG2E / 2 * queries[i, d] ** 2
-                for at in range(0, m * (p + 1), WIDTH * (p + 1)):
-                    t = load(panels, at + p * WIDTH) + bias
+                    query[d] = queries[i, d]
+                    bias -= LOG2E / 2 * query[d] ** 2
+                for j in range(0, m, WIDTH):
+                    t = load(panels, j * (p + 1) + p * WIDTH) + bias
                     for d in range(p):
-                        t += load(panels, at + d * WIDTH) * queries[i, d]
-                    more += biased_exp2(t)
-                sums[i] += total(more)
+                        t += load(panels, j * (p + 1) + d * WIDTH) * query[d]
+                    _stash(scratch, j, t)
+                sums[i] += _sum_stashed(scratch, m)
             else:
                 for j in range(0, m, WIDTH):
                     t = lanes(0.0)
@@ -123,12 +146,12 @@ def _sums_in_registers(
                         t += gap * gap
                     t = load(panels, j * (p + 1) + p * WIDTH) - LOG2E / 2 * t
                     store(exponents, j, t)
-                sums[i], shifts[i] = _add_tile(exponents, m, sums[i], shifts[i])
+                sums[i], shifts[i] = _add_tile(
+                    exponents, m, sums[i], shifts[i], scratch
+                )
             if 0 <= skip < m:
                 panels[skip // WIDTH, p, skip % WIDTH] = kept
-    for i in range(len(sums)):
-        sums[i] = math.log(sums[i]) + shifts[i] / LOG2E
-    return sums
+    return _logarithms(sums, shifts)[: len(queries)]
 
 
 @compiled
@@ -166,9 +189,10 @@ def _sums_by_products(
     queries: np.ndarray, points: np.ndarray, offsets: np.ndarray, own: np.ndarray
 ) -> np.ndarray:
     """Return log sum_j 2**offsets[j] exp(q . x_j), without j = own[q]."""
-    sums, shifts = np.zeros(len(queries)), np.full(len(queries), NOTHING)
+    sums = np.zeros(padded(len(queries)))
+    shifts = np.full(len(sums), NOTHING)
     products, exponents = np.zeros(_BATCH * _TILE + WIDTH), np.empty(_TILE)
-    tile_offsets = np.empty(_TILE)
+    tile_offsets, scratch = np.empty(_TILE), np.empty(2 * _TILE)
     for start in range(0, len(points), _TILE):
         tile = points[start : start + _TILE]
         m = len(tile)
@@ -183,10 +207,10 @@ def _sums_by_products(
                     store(exponents, j, load(tile_offsets, j) + LOG2E * product)
                 if 0 <= own[i] - start < m:
                     exponents[own[i] - start] = NOTHING
-                sums[i], shifts[i] = _add_tile(exponents, m, sums[i], shifts[i])
-    for i in range(len(sums)):
-        sums[i] = math.log(sums[i]) + shifts[i] / LOG2E
-    return sums
+                sums[i], shifts[i] = _add_tile(
+                    exponents, m, sums[i], shifts[i], scratch
+                )
+    return _logarithms(sums, shifts)[: len(queries)]
 
 
 def log_kernel_sums(

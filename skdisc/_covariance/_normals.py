@@ -49,7 +49,7 @@ class Normals(NamedTuple):
         out = np.empty((K, len(X)))
         for part in blocks(len(X), X.shape[1], max(2**15, 256 * X.shape[1])):
             Z, outside = self.frame.decompose(X[part])
-            distances = squared_distances(Z, self.means, self.whiteners)
+            distances = squared_distances(Z, self.means, self.whiteners, len(X))
             if p > r:
                 distances += outside / self.shrinkage
             out[:, part] = log_density(

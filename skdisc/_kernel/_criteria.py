@@ -8,9 +8,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from .._compute import whiten
+from .._compute import whiten, whitened
 from .._compute.kernel_scans import PairScatter, kernel_rows, scan_widths
-from ._densities import apply_whitener
 
 
 class Rows(NamedTuple):
@@ -64,7 +63,9 @@ class _CrossValidation(Criterion):
             whitener, log_root = H**-0.5, np.log(H).sum() / 2
         else:
             whitener, log_root = whiten(H, 0.0)
-        value, slope = self._whitened(apply_whitener(whitener, self.rows.Y), log_root)
+        value, slope = self._whitened(
+            whitened(self.rows.Y, np.zeros(self.p), whitener), log_root
+        )
         return value, slope / (
             2 * H
         ) if self.diagonal else whitener.T @ slope @ whitener / 2

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compute import Frame, blocks
+from .._compute import Frame, blocks, whitened
 
 FARTHEST = 1e145  # in kernel widths; the square still fits in a double
 
@@ -17,7 +17,7 @@ class Kernels(NamedTuple):
 
     frame: Frame
     means: np.ndarray  # (K, r) from which each class's points are measured
-    whiteners: np.ndarray  # inverse factors: (K, r, r), (1, r, r) if shared, or (K, r)
+    whiteners: np.ndarray  # triangular: (K, r, r), (1, r, r) if shared, or (K, r)
     log_roots: np.ndarray  # (K,) half the log determinant of each kernel
     outside: np.ndarray  # (K,) kernel variance where the frame's basis does not reach
     points: list[np.ndarray]  # whitened centres of the kernels
@@ -79,13 +79,17 @@ class Kernels(NamedTuple):
             -self.log_roots - self.frame.log_volume - p / 2 * math.log(2 * math.pi)
         )
         shared = len(self.whiteners) == 1  # so the product is needed only once
-        means = apply_whitener(self.whiteners[0], self.means) if shared else self.means
-        Z = apply_whitener(self.whiteners[0], Z) if shared else Z
+        if shared:
+            Z, means = (
+                whitened(a, self.means[0], self.whiteners[0]) for a in (Z, self.means)
+            )
         for k, constant in enumerate(constants):
-            queries = Z - means[k]
-            if not shared:
-                queries = apply_whitener(self.whiteners[k], queries)
-            if not np.abs(queries).max(initial=0) < FARTHEST:
+            queries = (
+                Z - means[k]
+                if shared
+                else whitened(Z, self.means[k], self.whiteners[k])
+            )
+            if not _within_reach(queries):
                 queries = np.nan_to_num(queries, nan=FARTHEST).clip(-FARTHEST, FARTHEST)
             if p > r:
                 outside = self.outside[k]
@@ -95,9 +99,8 @@ class Kernels(NamedTuple):
             yield queries, constant
 
 
-def apply_whitener(whitener: np.ndarray, Z: np.ndarray) -> np.ndarray:
-    """Return the rows in units of a kernel."""
-    return Z * whitener if whitener.ndim == 1 else Z @ whitener.T
+def _within_reach(Z: np.ndarray) -> bool:
+    return bool(-FARTHEST < Z.min(initial=0) <= Z.max(initial=0) < FARTHEST)
 
 
 def place_kernels(
@@ -117,17 +120,15 @@ def place_kernels(
         centres = np.empty((len(rows), len(mean)))
         for part in blocks(len(rows), X.shape[1], 2**18):
             Z = frame.project(X[rows[part]])
-            centres[part] = apply_whitener(pull * whitener, Z - mean)
-        if not -FARTHEST < centres.min(initial=0) <= centres.max(initial=0) < FARTHEST:
+            centres[part] = whitened(Z, mean, pull * whitener)
+        if not _within_reach(centres):
             raise ValueError(
                 "The bandwidth is too small to compute with, beside the spread of the "
                 "data. Give a larger `bandwidth` or `bandwidth_factor`."
             )
         points.append(centres)
         log_weights.append(np.log(weights[rows] / weights[rows].sum()))
-    if whiteners.ndim == 2:
-        log_roots = -np.log(whiteners).sum(axis=1)
-    else:
-        log_roots = -np.linalg.slogdet(whiteners)[1]
+    diagonals = whiteners if whiteners.ndim == 2 else whiteners.diagonal(0, 1, 2)
+    log_roots = -np.log(diagonals).sum(axis=1)
     log_roots, outside = np.full(len(means), log_roots), np.full(len(means), outside)
     return Kernels(frame, means, whiteners, log_roots, outside, points, log_weights)

@@ -7,10 +7,10 @@ refit might have to borrow a variance.
 
 import numpy as np
 
-from .._compute import blocks, resampled_moments, whiten
+from .._compute import blocks, resampled_moments, whiten, whitened
 from .._validation import Sample
 from ._classical import normal_reference
-from ._densities import Kernels, apply_whitener
+from ._densities import Kernels
 
 # Far above the tolerance of a fit, so that rounding cannot make the two disagree.
 _SAFE = 1e-6
@@ -25,14 +25,14 @@ def left_out_densities(
     Z = kernels.frame.project(sample.X)
     out = np.empty((len(sample.members), len(Z)))
     for k, rows in enumerate(sample.members):
-        centred, own = Z - kernels.means[k], np.full(len(Z), -1)
+        own = np.full(len(Z), -1)
         own[rows] = np.arange(len(rows))
         wanted = slice(None) if reference is None else own < 0
-        queries = apply_whitener(kernels.whiteners[k], centred[wanted])
+        queries = whitened(Z[wanted], kernels.means[k], kernels.whiteners[k])
         out[k, wanted] = log_kernel_sums(queries, kernels.points[k], own=own[wanted])
         out[k] -= np.log(len(rows) - (own >= 0)) + kernels.log_roots[k]
         if reference is not None:
-            positions, centred = np.arange(len(rows)), centred[rows]
+            positions, centred = np.arange(len(rows)), Z[rows] - kernels.means[k]
             for part in blocks(len(rows), max(len(rows), Z.shape[1] ** 2), 2**18):
                 counts = 1.0 * (positions[part, None] != positions)
                 densities = _refitted(centred, positions, counts, kernels, k, reference)

@@ -6,9 +6,8 @@ import numpy as np
 from scipy.linalg import eigvalsh
 from scipy.optimize import minimize
 
-from .._compute import distinct_rows, evenly, tie_probability, whiten
+from .._compute import distinct_rows, evenly, tie_probability, whiten, whitened
 from ._criteria import Criterion, LeastSquares, Likelihood, Rows
-from ._densities import apply_whitener
 from ._plug_in import AsymptoticError
 
 _CRITERIA = {
@@ -32,7 +31,7 @@ def select(
     """
     kind = _CRITERIA[selector]
     rows, weights, mass = _without_copies(X, weights, steps)
-    Y = apply_whitener(sphere, X[rows] - X[rows[0]])
+    Y = whitened(X[rows], X[rows[0]], sphere)
     Y -= weights @ Y / weights.sum()
     # Beyond a limit the width is chosen on a subset, and narrowed at the known rate.
     some = evenly(len(Y), kind.most_rows)

@@ -87,6 +87,15 @@ def encode_labels(y: Any, n_rows: int | None = None) -> tuple[np.ndarray, np.nda
             "X and y have inconsistent numbers of samples: "
             f"{n_rows} rows and {len(labels)} labels."
         )
+    if (
+        labels.dtype.kind == "i"
+        and len(labels)
+        and 0 <= labels.min() <= labels.max() < 4096
+    ):
+        present = np.bincount(labels) > 0  # several times quicker than hashing
+        return present.nonzero()[0].astype(labels.dtype), (present.cumsum() - 1).take(
+            labels
+        )
     codes, found = pd.factorize(labels)
     if (codes < 0).any():
         raise ValueError(

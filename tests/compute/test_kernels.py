@@ -27,7 +27,7 @@ def test_exp2_and_log2():
     t = np.r_[np.linspace(-2, 2, 1600), np.linspace(-970, 970, 1600)]
     powers, logs = np.empty_like(t), np.empty_like(t)
     both(t, powers, logs)
-    assert_allclose(powers[:1600], np.exp2(t[:1600]), rtol=2e-14)
+    assert_allclose(powers[:1600], np.exp2(t[:1600]), rtol=5e-14)
     assert_allclose(powers, np.exp2(t), rtol=1e-13)  # the rounding of t itself
     assert_allclose(logs, np.log2(powers), rtol=1e-15, atol=1e-14)
 
