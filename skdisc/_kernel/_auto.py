@@ -150,8 +150,11 @@ def _compare(
     candidates, temperatures, posteriors, losses = map(list, zip(*found, strict=True))
     del found
     fitted = np.array([rule.by_relevance for rule in candidates])
-    shares = plausibility(np.array(losses), weights, _OPTIMISM * n_relevant * fitted)
     costly = np.array([not rule.is_normal for rule in candidates])
+    # A kernel pays for its width as for any parameter; that favours the normal rules.
+    shares = plausibility(
+        np.array(losses), weights, _OPTIMISM * n_relevant * fitted + costly
+    )
     plain = ~fitted & [not rule.transformed for rule in candidates]
     totals = np.array(losses) @ weights + 1e-4 * np.arange(len(plain))
     best = int(np.where(plain, totals, np.inf).argmin())

@@ -102,7 +102,7 @@ def plausibility(
     gaps = losses - losses[totals.argmin()]
     gaps -= (gaps @ weights / weights.sum())[:, None]
     errors = np.sqrt(gaps**2 @ weights**2)
-    shares = np.exp((totals.min() - totals) / (1 + errors / 2))
+    shares = np.exp((totals.min() - totals) / (0.5 + errors / 3))
     return shares / shares.sum()
 
 

@@ -44,7 +44,11 @@ def choose_warp(
 
     def log_variance(Y: np.ndarray) -> np.ndarray:
         means = np.add.reduceat(Y * weights, starts, axis=-1) / sizes
-        return np.log(np.maximum((Y * Y) @ weights - means**2 @ sizes, 1e-12 * n) / n)
+        own = np.maximum(
+            np.add.reduceat(Y * Y * weights, starts, axis=-1) / sizes - means**2, 1e-12
+        )
+        # Partly pooled, or a class with a single value would have infinite likelihood.
+        return np.log(0.7 * own + 0.3 * (own @ sizes / n)[:, None]) @ sizes / n
 
     found = []
     for part in blocks(len(columns), len(X), 2**16):
