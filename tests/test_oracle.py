@@ -16,6 +16,9 @@ X, y = np.array([[0, 0], [0, 1], [2, 0]]), np.array(["a", "a", "b"])
 
 
 class AnyDimension:
+    def __repr__(self):
+        return "AnyDimension()"
+
     def __init__(self, center):
         self.center = center
 

@@ -36,13 +36,13 @@ class Frame(NamedTuple):
 
     def standardize(self, X: np.ndarray) -> np.ndarray:
         """Return the columns used, centred and scaled."""
-        columns = self.columns
-        if len(columns) < len(self.scale):
-            X = X[:, columns]
+        center, scale = self.center, self.scale
+        if len(columns := self.columns) < len(scale):
+            X, center, scale = X[:, columns], center[columns], scale[columns]
         # NumPy is slow along a short last axis.
         order: Literal["F", "K"] = "F" if len(columns) < 12 else "K"
-        Z = np.subtract(X, self.center[columns], order=order)
-        Z *= 1 / self.scale[columns]
+        Z = np.subtract(X, center, order=order)
+        Z *= 1 / scale
         return Z
 
     def project(self, X: np.ndarray) -> np.ndarray:

@@ -180,8 +180,8 @@ def reduce_range(t: Any) -> tuple[Any, Any]:
 def exp2_series(y: Any) -> Any:
     """Return 2**(y - 5 - EXP2_BIAS) for y within 1/2 of 5.
 
-    This polynomial of degree 9 matches at Chebyshev points. It is written in Knuth's adapted
-    form (The Art of Computer Programming, section 4.6.4), which takes five
+    This polynomial of degree 9 matches at Chebyshev points. It is written in Knuth's
+    adapted form (The Art of Computer Programming, section 4.6.4), which takes five
     multiplications to Horner's eight. The shift of 5 makes that form's constants real.
     """
     square = y * y

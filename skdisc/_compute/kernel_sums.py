@@ -59,7 +59,7 @@ def _sum_stashed(scratch: np.ndarray, m: int) -> float:
 def exponentials(
     exponents: np.ndarray, m: int, shift: float, scratch: np.ndarray
 ) -> float:
-    """Return the sum of 2**(t - shift) over m exponents. ``scratch`` holds 2m numbers."""
+    """Return the sum of 2**(t - shift) over m exponents; scratch holds 2m numbers."""
     for j in range(0, m, WIDTH):
         _stash(scratch, j, load(exponents, j) - shift + EXP2_BIAS)
     return _sum_stashed(scratch, m)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._base import BayesClassifier
-from .._compute import blocks, distinct_rows, log_sum, squared_lengths
+from .._compute import blocks, distinct_rows, log_sum, softmax, squared_lengths
 from .._covariance import choose_coordinates, fit_normals, separation_remark, summarize
 from .._validation import Sample, as_generator, check_choice, check_integer, warn
 from ._partition import check_fuzziness, make_cloud
@@ -99,7 +99,7 @@ class FuzzyCMeansClassifier(BayesClassifier):
             number = check_integer(
                 self.n_prototypes, "n_prototypes", otherwise='"auto"'
             )
-            wanted = np.full(len(sample.classes), number)
+            wanted = np.full(len(sample.classes), min(number, len(sample.X)))
         if remark := separation_remark(sample, coordinates.separating):
             warn(remark.strip())
         normals, _ = fit_normals(coordinates, 1.0, _SHRINKAGE)
@@ -117,8 +117,13 @@ class FuzzyCMeansClassifier(BayesClassifier):
             np.concatenate(parts) for parts in zip(*found, strict=True)
         )
         self.prototype_classes_ = sample.classes[masses.argmax(axis=1)]
-        self._masses = (masses / masses.sum(axis=0)).T
-        self._counts = [len(prototypes) for prototypes, _ in found] if apart else None
+        masses /= masses.sum(axis=0)
+        self._masses, self._table = masses.T, None
+        if apart:  # a column for each class, listing its prototypes; -1 is padding
+            self._table = np.full((wanted.max(), len(wanted)), -1)
+            for k, own in enumerate(masses.T):
+                self._table[: np.count_nonzero(own), k] = own.nonzero()[0]
+            self._masses = masses.sum(axis=1)
         self._prototypes = self._frame.project(self.prototypes_) @ self._whitener.T
 
     def _cluster(
@@ -160,12 +165,11 @@ class FuzzyCMeansClassifier(BayesClassifier):
             distances = lengths - 2 * self._prototypes @ Z
             distances += squared_lengths(Z.T) + missed / _SHRINKAGE
             affinities = -exponent * np.log(np.maximum(distances, 1e-10))
-            if self._counts is None:
-                out[:, part] = np.log(
-                    self._masses @ np.exp(affinities - affinities.max(axis=0))
-                )
-                continue
-            affinities += np.log(self._masses.sum(axis=0))[:, None]
-            for k, own in enumerate(np.split(affinities, np.cumsum(self._counts[:-1]))):
-                out[k, part] = log_sum(own)
+            if self._table is None:
+                out[:, part] = np.log(self._masses @ softmax(affinities))
+            else:
+                affinities += np.log(self._masses)[:, None]
+                by_class = affinities[self._table]
+                by_class[self._table < 0] = -np.inf
+                out[:, part] = log_sum(by_class)
         return out

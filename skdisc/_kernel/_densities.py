@@ -100,7 +100,9 @@ class Kernels(NamedTuple):
 
 
 def _within_reach(Z: np.ndarray) -> bool:
-    return bool(-FARTHEST < Z.min(initial=0) <= Z.max(initial=0) < FARTHEST)
+    flat = Z.ravel(order="K")
+    with np.errstate(over="ignore"):
+        return bool(flat @ flat < FARTHEST**2)
 
 
 def place_kernels(

@@ -14,7 +14,8 @@ _LARGEST, _SMALLEST = 1e140, 1e-140
 
 def column_names(X: Any, n_features: int) -> list[Any]:
     """Return a data frame's column names, or the positions for anything else."""
-    return list(getattr(X, "columns", range(n_features)))
+    names = getattr(X, "columns", range(n_features))
+    return names.tolist() if isinstance(names, pd.Index) else list(names)
 
 
 def check_table(X: Any, *, training: bool = True, native: bool = False) -> np.ndarray:
@@ -35,7 +36,9 @@ def check_features(
 ) -> np.ndarray:
     """Apply `check_table`, and record (``reset``) or compare the columns."""
     if hasattr(X, "columns"):
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        known = getattr(estimator, "feature_names_in_", np.zeros(0)).tolist()
+        if reset or not known or known != column_names(X, 0):
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
         return check_table(X, training=reset, native=native)
     values = check_table(X, training=reset, native=native)
     # validate_data takes as long as a small fit, so it is kept for what it must say.

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import digamma
 
+from .._compute import class_moments, whiten
 from .._validation import Sample, listing
 from ._geometry import (
     Basis,
@@ -100,19 +101,22 @@ def box_test(sample: Sample) -> BoxMResult:
             _require_rows(sample, len(sample.names))
         raise
     _require_rows(sample, len(basis.columns))
-    scale, covariances = lengths(basis.root), []
-    for label, rows in zip(sample.classes, sample.members, strict=True):
-        Z = centered(sample.X[np.ix_(rows, basis.columns)]) / scale
-        flat = np.delete(basis.columns, independent(Z))
+    X = sample.X
+    if len(basis.columns) < X.shape[1]:
+        X = X[:, basis.columns]
+    scale = lengths(basis.root)
+    covariances = class_moments(X, sample.members, sample.weights, "each").covariances()
+    covariances /= np.outer(scale, scale)
+    for k in np.flatnonzero(np.isnan(whiten(covariances, floor=1e-28)[1])):
+        flat = np.delete(basis.columns, independent(centered(X[sample.members[k]])))
         if len(flat):
             raise UndefinedError(
-                f"The covariance of {listing([label], 'class')} is singular, so Box's "
-                "M is undefined. Constant or a combination of others in that class: "
-                f"{named(sample.names, flat)}."
+                f"The covariance of {listing(sample.classes[[k]], 'class')} is "
+                "singular, so Box's M is undefined. Constant or a combination of "
+                f"others in that class: {named(sample.names, flat)}."
             )
-        covariances.append(Z.T @ Z / (len(Z) - 1))
     with np.errstate(divide="ignore", invalid="ignore"):  # in the F form, not used
-        test = test_cov_oneway(covariances, sample.sizes)
+        test = test_cov_oneway(list(covariances), sample.sizes)
     doubt = ""
     if _bias(sample.sizes - 1, len(scale)) > 0.4:
         doubt = (

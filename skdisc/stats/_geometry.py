@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from .._compute import RANK_TOLERANCE, distinct_rows
+from .._compute import (
+    RANK_TOLERANCE,
+    Spread,
+    class_moments,
+    distinct_rows,
+    within_frame,
+)
 from .._validation import Sample, check_sample, check_table, column_names, listing
 from ._results import UndefinedError, sentences
 
@@ -137,11 +143,20 @@ class Scatter:
     @classmethod
     def of(cls, sample: Sample) -> "Scatter":
         """Measure a sample."""
-        Z = centered(sample.X)
-        means = np.array([Z[rows].mean(axis=0) for rows in sample.members])
-        for rows in sample.members:
-            Z[rows] = centered(sample.X[rows])
-        return cls(sample.sizes, means, triangle(Z))
+        tall = len(sample.X) > 4 * sample.X.shape[1]
+        spread: Spread = "pooled" if tall else "diagonal"
+        moments = class_moments(sample.X, sample.members, sample.weights, spread)
+        frame, separating = within_frame(moments)
+        used = np.isfinite(frame.scale)
+        varying = used & ~separating
+        if tall:  # several times quicker than factorising the rows
+            scale = np.where(varying, frame.scale, np.inf)
+            values, axes = np.linalg.eigh(moments.scatters[0] / scale / scale[:, None])
+            root = (axes * np.sqrt(np.maximum(values, 0))).T
+            root *= np.where(varying, scale, 0)
+        else:
+            root = (sample.X - moments.means[sample.codes]) * varying
+        return cls(sample.sizes, (moments.means - frame.center) * used, triangle(root))
 
     @property
     def degrees(self) -> int:

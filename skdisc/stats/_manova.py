@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy.special import fdtrc
 
 from .._validation import warn
 from ._geometry import Basis, Scatter, labelled_sample
@@ -107,4 +107,4 @@ def f_test(ratio: float, df1: float, df2: float) -> tuple[float, float, float, f
     if df2 <= 0:  # no residual information
         return 0.0, df1, 0.0, 1.0
     F = ratio * df2 / df1
-    return F, df1, df2, float(stats.f.sf(F, df1, df2))
+    return F, df1, df2, float(fdtrc(df1, df2, F))
