@@ -148,10 +148,10 @@ class LinearDiscriminant(
     def _log_scores(self, X: np.ndarray) -> np.ndarray:
         if self._normals.evidence is not None:
             return self._log_densities(X)
-        if len(self._slopes) > 2:
+        if len(self._slopes) != 2:
             return _affine(X, self._slopes, self._offsets)
         scores = np.zeros((2, len(X)))  # only the difference matters
-        scores[1] = _affine(X, self.coef_, self._offsets[1:] - self._offsets[:1])
+        scores[1] = _affine(X, *(a[1:] - a[:1] for a in (self._slopes, self._offsets)))
         return scores
 
     def _log_densities(self, X: np.ndarray) -> np.ndarray:
