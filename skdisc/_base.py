@@ -17,10 +17,11 @@ from ._validation import (
     check_priors,
     check_sample,
     listing,
+    require_memory,
 )
 
-# Scores closer than this may be ordered by rounding alone.
-_TIE = 1e-7
+_TIE = 1e-11  # scores this close are equal but for rounding
+_DOUBT = 1e-7  # and this close, a shortcut and a refit might order them differently
 
 
 @contextmanager
@@ -127,8 +128,10 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples,)
             Labels. Without `costs`, the most probable class.
         """
-        codes = self._merits(self._posterior_scores(X)).argmax(axis=0)
-        return self.classes_[codes]
+        merits = self._merits(self._posterior_scores(X))
+        best = merits.max(axis=0)
+        best -= _TIE * (1 + np.abs(best))
+        return self.classes_[(merits >= best).argmax(axis=0)]
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Return the posterior probability of each class.
@@ -163,7 +166,12 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
     def _check_queries(self, X: Any) -> np.ndarray:
         if "classes_" not in vars(self):
             check_is_fitted(self, "classes_")
-        return check_features(self, X, reset=False, native=self._streams)
+        queries = check_features(self, X, reset=False, native=self._streams)
+        size = 2 * len(queries) * len(self.classes_)
+        require_memory(
+            size, "Scoring every class of every row", "Pass fewer at a time."
+        )
+        return queries
 
     def _posterior_scores(self, X: Any) -> np.ndarray:
         queries = self._check_queries(X)
@@ -265,7 +273,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         best = merits.max(axis=0)
         codes = np.zeros(best.shape, dtype=np.min_scalar_type(len(merits)))
         rivals = np.zeros_like(codes)
-        best -= _TIE * (1 + np.abs(scores.max(axis=0)))
+        best -= _DOUBT * (1 + np.abs(scores.max(axis=0)))
         for code, merit in enumerate(merits):
             near = merit >= best
             rivals += near

@@ -230,6 +230,25 @@ def test_a_combination_of_columns_changes_nothing(model, problem):
     assert_allclose(wider, proba(model, X, y, queries), atol=1e-8)
 
 
+@each(
+    [
+        *GAUSSIAN[:4],
+        KernelDensityClassifier(0.7),
+        KernelDensityClassifier("normal_reference"),
+    ]
+)
+@given(seeds)
+def test_ties_go_to_the_first_class(model, seed):
+    rng = np.random.default_rng(seed)
+    half, middle = rng.normal(2, 1, (9, 2)), rng.normal(size=2)
+    X, y = middle + np.r_[half, -half], np.repeat(["a", "b"], 9)
+    assert (
+        fitted(model, X, y).predict([middle])
+        == fitted(model, X, y[::-1]).predict([middle])
+        == "a"
+    )
+
+
 def awkward(kind, seed):
     """Return well separated data for which the plain rule does not exist."""
     X, y = two(seed, n=12, p={"wide": 40, "very wide": 300}.get(kind, 3), shift=4)

@@ -90,12 +90,15 @@ def leave_out_plan(X: np.ndarray, distinct: Distinct) -> tuple[Distinct, np.ndar
     if (weights > 1).any() and (weights == np.round(weights)).all():
         rows = np.asarray(X[distinct.rows], dtype=np.float64)
         steps = rounding_steps(rows)
-        ties = sum(
-            weights[m].sum() ** 2 * tie_probability(rows[m], weights[m], steps)
-            for m in distinct.members
-            if len(m) > 1
+        sizes, found = np.bincount(distinct.codes, weights), np.bincount(distinct.codes)
+        chances = (found > 1) * [
+            tie_probability(rows[m], weights[m], steps) for m in distinct.members
+        ]
+        # A row must expect a tie, and not merely because the weights are large.
+        ties, filled = np.average(
+            [sizes * chances, found * chances], axis=1, weights=sizes
         )
-        if ties > 0.5 * weights.sum():
+        if ties > 0.5 and filled > 0.15:
             return distinct, np.ones(len(weights))
     weights = weights / weights.mean()
     return distinct._replace(weights=weights), weights

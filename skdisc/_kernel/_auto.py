@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._compute import Distinct, Frame, leave_out_plan, merge_copies
+from .._compute import Distinct, Frame, evenly, leave_out_plan, merge_copies
 from .._covariance import separation_remark
-from .._validation import Sample, listing, warn
+from .._validation import Sample, listing, require_memory, warn
 from ._average import Average, Member, calibrate, choose_few, plausibility
 from ._candidates import Candidate, View
 from ._densities import Kernels
@@ -51,7 +51,14 @@ def automatic_kernels(sample: Sample, factor: float) -> Choice:
 
     most = min(_SCORED_ROWS / (1 + views[0].Z.shape[1] / 200), 1e5 / K)
     scored, factors = some.thin(int(max(most, 300)))
-    usable = mass[scored] < 0.999 * views[0].moments.sizes[some.codes[scored]]
+    sizes = views[0].moments.sizes[some.codes[scored]]
+    usable = np.flatnonzero(mass[scored] < 0.999 * sizes)
+    usable = usable[evenly(len(usable), int(2 * max(most, 300)))]  # if classes are many
+    require_memory(
+        350 * K * len(usable),
+        f'Choosing the "auto" bandwidth for {K:,} classes',
+        'Use "normal_reference".',
+    )
     scored, weights = scored[usable], (factors * some.weights[scored])[usable]
     log_shares = np.log(sample.sizes / sample.sizes.sum())
     if len(scored) and views[0].Z.size:

@@ -15,6 +15,8 @@ _LARGEST, _SMALLEST = 1e140, 1e-140
 def column_names(X: Any, n_features: int) -> list[Any]:
     """Return a data frame's column names, or the positions for anything else."""
     names = getattr(X, "columns", range(n_features))
+    if not isinstance(X, pd.DataFrame):  # Arrow's `columns` are the data themselves
+        names = getattr(X, "column_names", names)
     return names.tolist() if isinstance(names, pd.Index) else list(names)
 
 

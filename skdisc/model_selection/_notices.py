@@ -11,6 +11,7 @@ from .._validation import warn
 
 Notice = tuple[type[Warning], str]
 
+FROM_A_REFIT = "From a refit, not the whole sample"
 _PATIENCE = 3.0  # seconds of work before a progress bar appears
 
 
@@ -37,7 +38,7 @@ def announce(whole: list[Notice], refits: list[Notice], failures: list[str]) -> 
         if (category, message) not in whole:
             kinds.setdefault(category, []).append(message)
     for category, messages in kinds.items():
-        count = f"(From a refit, not the whole sample: the first of {len(messages)}.)"
+        count = f"({FROM_A_REFIT}: the first of {len(messages)}.)"
         warn(f"{messages[0]} {count}", category)
     if failures:
         warn(

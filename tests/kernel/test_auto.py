@@ -83,8 +83,9 @@ def test_probabilities_are_calibrated():
 def test_copies_do_not_shrink_the_bandwidth(p):
     X, y = two(0, n=80, p=p)
     once = KernelDensityClassifier().fit(X, y)
-    thrice = KernelDensityClassifier().fit(X.repeat(3, axis=0), y.repeat(3))
-    assert_allclose(thrice.predict_proba(X), once.predict_proba(X))
+    for weight in 3, 10**6:
+        heavy = KernelDensityClassifier().fit(X, y, sample_weight=np.full(160, weight))
+        assert_allclose(heavy.predict_proba(X), once.predict_proba(X))
     rows, (queries, truth) = (
         np.random.default_rng(0).integers(0, 160, 160),
         two(1, 2000, p),
