@@ -76,7 +76,7 @@ class Replicates(NamedTuple):
     resamples: int  # bootstrap resamples of the real data
 
 
-QUICK, FULL = Replicates(200, 20, 20, 8, 100), Replicates(5000, 200, 200, 50, 200)
+QUICK, FULL = Replicates(150, 15, 15, 6, 100), Replicates(5000, 200, 200, 50, 200)
 
 
 def ignore_separation() -> None:

@@ -130,7 +130,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         """
         merits = self._merits(self._posterior_scores(X))
         best = merits.max(axis=0)
-        best -= _TIE * (1 + np.abs(best))
+        best -= _TIE * (1 + 1e-4 * np.abs(best))
         return self.classes_[(merits >= best).argmax(axis=0)]
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:

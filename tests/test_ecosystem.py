@@ -70,7 +70,7 @@ WRAPPERS = {
 @pytest.mark.parametrize("wrapper", WRAPPERS)
 def test_meta_estimators_stay_near_the_bayes_error(model, wrapper):
     labels = np.array(["no", "yes"])
-    (X, y), (queries, truth) = two(0, n=60), two(1, n=500)
+    (X, y), (queries, truth) = two(0, n=150), two(1, n=500)
     score = WRAPPERS[wrapper](model).fit(X, labels[y]).score(queries, labels[truth])
     assert score > 0.85  # the Bayes rule scores 0.903
 

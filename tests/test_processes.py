@@ -94,7 +94,8 @@ from joblib import parallel_config
 from sklearn.model_selection import cross_val_predict
 models = KernelDensityClassifier(n_jobs=2), FuzzyCMeansClassifier(random_state=0)
 def run(n_jobs):
-    return [cross_val_predict(m, X, y, cv=2, method="predict_proba", n_jobs=n_jobs) for m in models]
+    options = {"cv": 2, "method": "predict_proba", "n_jobs": n_jobs}
+    return [cross_val_predict(model, X, y, **options) for model in models]
 serial = run(1)
 for backend in "threading", "multiprocessing", "loky":
     with parallel_config(backend):

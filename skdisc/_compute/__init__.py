@@ -21,7 +21,7 @@ from ._copies import (
     rounding_steps,
     tie_probability,
 )
-from ._frames import Frame, squared_lengths, within_frame
+from ._frames import Frame, squared_lengths, typical_deviations, within_frame
 from ._left_out import LeftOut, downdates, left_out_distances
 from ._moments import Moments, Spread, class_moments, merge_moments, resampled_moments
 from ._whitening import (
@@ -59,6 +59,7 @@ __all__ = [
     "squared_distances",
     "squared_lengths",
     "tie_probability",
+    "typical_deviations",
     "whiten",
     "whitened",
     "within_frame",

@@ -21,6 +21,14 @@ class Distinct(NamedTuple):
         ends = np.bincount(self.codes).cumsum()
         return np.split(np.arange(len(self.codes)), ends[:-1])
 
+    @property
+    def has_many_pairs(self) -> bool:
+        """Whether leaving a row out often leaves its class without a covariance.
+
+        That would give away its label to any rule that uses each class's own.
+        """
+        return bool(np.mean(np.bincount(self.codes)[self.codes] == 2) > 0.1)
+
     def thin(self, most: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the positions of about ``most`` rows, and how many each stands for.
 

@@ -109,6 +109,14 @@ def squared_lengths(X: np.ndarray) -> np.ndarray:
     return np.einsum("...j,...j->...", X, X)
 
 
+def typical_deviations(X: np.ndarray) -> np.ndarray:
+    """Return each column's median distance from its median, among those not zero."""
+    distances = np.sort(np.abs(X - np.median(X, axis=0)), axis=0)
+    middle = (len(X) + (distances == 0).sum(axis=0) - 1) // 2
+    typical = distances[middle, np.arange(X.shape[1])]
+    return np.where(typical > 0, typical, np.inf)
+
+
 def within_frame(moments: Moments) -> tuple[Frame, np.ndarray]:
     """Return the frame of unit pooled variance, without the constant columns.
 

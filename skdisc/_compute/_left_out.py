@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ._moments import Moments
 
@@ -97,10 +98,10 @@ def left_out_distances(
             classes, rows = slice(None), slice(None)
             u = change.vectors.T @ residuals.T
             uu = (metric @ (u * u))[:, None]
-            scaled = metric[:, None] * means
-            along, gram = scaled @ u, scaled @ means.T
-            lengths = np.einsum("gkk->gk", gram)
-            apart = lengths[:, :, None] + lengths[:, None, :] - 2 * gram
+            along = metric[:, None] * means @ u
+            apart = np.array(
+                [cdist(m, m, "sqeuclidean") for m in metric[:, None] ** 0.5 * means]
+            )
             own = np.take_along_axis(along, left.codes[None, None], axis=1)
             uq = uu + own - along
             qq = 2 * uq - uu + apart.take(left.codes, axis=2)

@@ -55,7 +55,7 @@ def class_moments(
     """Return the moments of the rows that ``members`` lists for each class.
 
     X may have any dtype and order, and is read a block at a time. Each class is
-    measured from one of its own rows: a large offset then cancels exactly, and a column
+    measured from its heaviest row: a large offset then cancels exactly, and a column
     that is constant within the class has a scatter of exactly zero.
     """
     K, p = len(members), X.shape[1]
@@ -77,7 +77,7 @@ def class_moments(
             low, high = max(start, part.start), min(ends[k], part.stop)
             piece = block[low - part.start : high - part.start]
             if low == start < high:
-                origins[k] = piece[0]
+                origins[k] = X[order[start + weights[start : ends[k]].argmax()]]
             piece -= origins[k]
             sums[k] += weights[low:high] @ piece
             if weighted:

@@ -3,15 +3,16 @@
 import math
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from ._arrays import blocks
-from ._frames import separating_scale
+from ._copies import evenly
+from ._frames import Frame, separating_scale, typical_deviations
 
 # A column is a combination of others if they leave less than this share of its
-# variance. That is above the rounding of float32 input, and below MASS's 1e-8.
+# variance. That is above the rounding of six-digit input, and below MASS's 1e-8.
 RANK_TOLERANCE = 1e-9
+_NOISE = 1e-14  # what arithmetic alone leaves
 
 
 def whiten(
@@ -53,8 +54,27 @@ def _whiten_many(stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return work[:, p:].transpose(2, 0, 1), pivots.T
 
 
+def _resolution(X: np.ndarray, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's tolerance for rank, and the variance of its rounding.
+
+    Both are shares of its variance within classes. One gross outlier would make all
+    columns look alike, so the tolerance follows the spread of the ordinary rows.
+    """
+    X = np.asarray(X[evenly(len(X), 1000)][:, frame.columns], dtype=np.float64)
+    scale = frame.scale[frame.columns]
+    ordinary = np.minimum(typical_deviations(X) / scale, 1)
+    with np.errstate(over="ignore"):
+        single = (X.astype(np.float32) == X).all(axis=0) & (np.round(X) != X).any(
+            axis=0
+        )
+    steps = np.where(single, 2.0**-23, 2.0**-52) * np.abs(frame.center[frame.columns])
+    return np.maximum(RANK_TOLERANCE * ordinary**2, _NOISE), np.minimum(
+        steps / scale, 0.01
+    ) ** 2
+
+
 def independent_columns(
-    pooled: np.ndarray, means: np.ndarray, most: float
+    pooled: np.ndarray, means: np.ndarray, most: float, X: np.ndarray, frame: Frame
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Find the standardised columns that repeat earlier ones within every class.
 
@@ -62,33 +82,40 @@ def independent_columns(
     the class means obey the same relation. If they do not, it separates the classes,
     and is kept with a small variance of its own. Returns None if the rank has reached
     ``most``, the most that the rows allow, so that the relation may be an accident.
+    X holds rows in the data's units, which show how finely they are recorded.
     """
     p = len(pooled)
-    factor = np.zeros((p, p))
-    free: list[int] = []
-    bound: list[int] = []
+    tolerances, rounding = _resolution(X, frame)
+    # Row j of `relations` is column j less its regression on the free columns before
+    # it.
+    relations, variances = np.eye(p), np.ones(p)
+    free, keep, added = np.zeros(p, dtype=bool), np.ones(p, dtype=bool), np.zeros(p)
+    rank = 0
     for j in range(p):
-        rank = len(free)
-        rest = pooled[j:, j] - factor[j:, :rank] @ factor[j, :rank]
-        if rank < most and rest[0] > RANK_TOLERANCE:
-            factor[j:, rank] = rest / np.sqrt(rest[0])
-            free.append(j)
+        if pooled[j, j] < 0.5:  # constant within classes, and scaled to suit
+            added[j] = 1
+            continue
+        earlier = relations[:j, :j]
+        slopes = free[:j] * (earlier @ pooled[j, :j]) / variances[:j]
+        relation = relations[j, : j + 1]
+        relation[:j] = -slopes @ earlier
+        rest = pooled[j, j] - slopes**2 @ variances[:j]
+        noise = relation**2 @ (rounding[: j + 1] + _NOISE / 10)
+        if rank < most and rest > max(tolerances[j], noise):
+            free[j], variances[j], rank = True, rest, rank + 1
+            continue
+        # The relation's own error grows with the distance at which it is applied.
+        error = math.sqrt(max(rest, noise)) * (
+            3 + np.abs(means[:, : j + 1][:, free[: j + 1]]).max(initial=0)
+        )
+        (scale,) = separating_scale(means[:, : j + 1] @ relation[:, None], 3 * error)
+        if np.isinf(scale):
+            keep[j] = False
+        elif rank >= most:
+            return None
         else:
-            bound.append(j)
-    factor = factor[:, : len(free)]
-    residuals = means[:, bound]
-    if free:
-        scores = solve_triangular(factor[free], means[:, free].T, lower=True)
-        residuals = residuals - (factor[bound] @ scores).T
-    added = np.zeros(p)
-    scales = separating_scale(
-        residuals, 1e-4 * (1 + np.abs(means[:, bound]).max(axis=0))
-    )
-    added[bound] = np.maximum(scales**2, 10 * RANK_TOLERANCE)
-    if len(free) >= most and (np.isfinite(scales) & (pooled[bound, bound] > 0.5)).any():
-        return None
-    keep = np.flatnonzero(np.isfinite(added))
-    return keep, added[keep]
+            added[j] = max(scale**2, 10 * noise)
+    return np.flatnonzero(keep), added[keep]
 
 
 def whitened(Z: np.ndarray, mean: np.ndarray, whitener: np.ndarray) -> np.ndarray:

@@ -20,11 +20,12 @@ class Coordinates(NamedTuple):
 
 
 def choose_coordinates(
-    summary: Summary, spread: Spread, most: float = np.inf
+    summary: Summary, spread: Spread, X: np.ndarray, most: float = np.inf
 ) -> Coordinates:
     """Standardise by the pooled variances, and drop the columns that add nothing.
 
-    ``most`` is the rank that the rows behind given moments allow.
+    X holds some of the rows. ``most`` is the rank that the rows behind given moments
+    allow.
     """
     if isinstance(summary, FewRows):
         most = len(summary.X) - len(summary.rows)
@@ -43,10 +44,14 @@ def choose_coordinates(
     added, separating = np.zeros(len(pooled)), flat.nonzero()[0]
     if frame.basis is not None:
         return Coordinates(frame, moments, raw.means, added, separating, most)
-    if len(pooled) <= most and not len(separating) and np.isfinite(whiten(pooled)[1]):
+    if (
+        len(pooled) <= most
+        and not len(separating)
+        and np.isfinite(whiten(pooled, 1e-3)[1])
+    ):
         return Coordinates(frame, moments, raw.means, added, separating, None)
     columns = frame.columns
-    found = independent_columns(pooled, moments.means, most)
+    found = independent_columns(pooled, moments.means, most, X, frame)
     if found is None:
         return Coordinates(
             frame, moments, raw.means, 1.0 * flat[columns], separating, most

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from .._base import BayesClassifier
-from .._compute import blocks, distinct_rows, log_sum, softmax, squared_lengths
+from .._compute import blocks, distinct_rows, log_sum, softmax
 from .._covariance import choose_coordinates, fit_normals, separation_remark, summarize
 from .._validation import Sample, as_generator, check_choice, check_integer, warn
 from ._partition import check_fuzziness, make_cloud
@@ -20,9 +21,9 @@ class FuzzyCMeansClassifier(BayesClassifier):
 
     Rows are whitened by the pooled covariance, shrunk 5% towards its diagonal, so units
     and correlations do not matter. A class scores the sum over prototypes v of
-    mass x |x - v|^(-2 / (m - 1)), where the mass is the share of the class that the
-    prototype holds. `predict_proba` gives memberships, not calibrated posteriors; for
-    those, wrap the classifier in `CalibratedClassifierCV`.
+    ``mass * |x - v| ** (-2 / (m - 1))``, where the mass is the share of the class that
+    the prototype holds. `predict_proba` gives memberships, not calibrated posteriors;
+    for those, wrap the classifier in `CalibratedClassifierCV`.
 
     Parameters
     ----------
@@ -30,7 +31,8 @@ class FuzzyCMeansClassifier(BayesClassifier):
         Prototypes for each class. "auto" is one for every five rows, up to 3, or up to
         5 when `clustering` is "global".
     fuzziness : float or "auto", default="auto"
-        The exponent m; 1 gives the nearest-prototype rule. "auto" is 1 + min(1, 2 / p).
+        The exponent m; 1 gives the nearest-prototype rule. "auto" is 1 + min(1, 2 / p),
+        or less if the classes are very unequal in size.
     clustering : {"per_class", "global"}, default="per_class"
         "per_class" clusters each class apart. "global" clusters the whitened rows
         without their labels, into n_prototypes x n_classes clusters, and then names
@@ -90,7 +92,9 @@ class FuzzyCMeansClassifier(BayesClassifier):
         asked = check_fuzziness(self.fuzziness)
         # The same draws for every class, so that renaming the classes changes nothing.
         seed = int(as_generator(self.random_state).integers(2**63))
-        coordinates = choose_coordinates(summarize(sample, "pooled"), "pooled")
+        coordinates = choose_coordinates(
+            summarize(sample, "pooled"), "pooled", sample.X
+        )
         if isinstance(self.n_prototypes, str) and self.n_prototypes == "auto":
             wanted = np.clip(
                 coordinates.moments.counts // 5, 1, 3 if apart else 5
@@ -104,7 +108,9 @@ class FuzzyCMeansClassifier(BayesClassifier):
             warn(remark.strip())
         normals, _ = fit_normals(coordinates, 1.0, _SHRINKAGE)
         self._frame, (self._whitener,) = normals.frame, normals.whiteners
-        self.fuzziness_ = asked or 1 + 2 / max(len(self._frame.columns), 2)
+        # Steep enough for the rarest class to win where it is twice as near.
+        imbalance = float(np.log2(sample.sizes.max() / sample.sizes.min()))
+        self.fuzziness_ = asked or 1 + 2 / max(len(self._frame.columns), 2, imbalance)
 
         groups = sample.members if apart else [np.arange(len(sample.X))]
         found = [
@@ -155,15 +161,14 @@ class FuzzyCMeansClassifier(BayesClassifier):
 
     def _log_scores(self, X: np.ndarray) -> np.ndarray:
         exponent = 1 / max(self.fuzziness_ - 1, 1 / _CRISP)
-        lengths = squared_lengths(self._prototypes)[:, None]
+        reach = 1e9 * np.abs(self._prototypes).max(initial=1)
         out = np.empty((len(self.classes_), len(X)))
         for part in blocks(
-            len(X), X.shape[1] + len(lengths), max(2**15, 256 * X.shape[1])
+            len(X), X.shape[1] + len(self._prototypes), max(2**15, 256 * X.shape[1])
         ):
-            Z, missed = self._frame.decompose(self._frame.pull_in(X[part], 1e9))
-            Z = self._whitener @ Z.T
-            distances = lengths - 2 * self._prototypes @ Z
-            distances += squared_lengths(Z.T) + missed / _SHRINKAGE
+            Z, missed = self._frame.decompose(self._frame.pull_in(X[part], reach))
+            distances = cdist(self._prototypes, Z @ self._whitener.T, "sqeuclidean")
+            distances += missed / _SHRINKAGE
             affinities = -exponent * np.log(np.maximum(distances, 1e-10))
             if self._table is None:
                 out[:, part] = np.log(self._masses @ softmax(affinities))

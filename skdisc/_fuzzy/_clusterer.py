@@ -35,8 +35,9 @@ if TYPE_CHECKING:
 class FuzzyCMeans(ClusterMixin, BaseEstimator):
     """Bezdek's fuzzy c-means: every row belongs in part to every cluster.
 
-    It minimises J = sum_i w_i sum_k u_ik^m |x_i - v_k|², where each row's memberships u
-    sum to 1. Distances are in the data's units, so scale unlike features first.
+    It minimises ``J = sum_i w_i sum_k u_ik^m |x_i - v_k|²``, where each row's
+    memberships u sum to 1. Distances are in the data's units, so scale unlike features
+    first.
 
     Parameters
     ----------

@@ -129,6 +129,9 @@ class LinearDiscriminant(
         self.explained_variance_ratio_ = variances[:wanted] / (variances.sum() or 1)
         self.xbar_ = priors[priors > 0] @ self.means_[priors > 0]
         self._offsets = -self._slopes @ self.xbar_ - squared_lengths(centroids) / 2
+        # With one class very far off, linear scores would lose the others' differences.
+        close = K == 2 or squared_lengths(centroids).max() < 1e7
+        self._linear = bool(normals.evidence is None and close)
         with np.errstate(divide="ignore"):
             self.coef_, self.intercept_ = (
                 self._slopes.copy(),
@@ -146,7 +149,7 @@ class LinearDiscriminant(
         return self._covariances()[0]
 
     def _log_scores(self, X: np.ndarray) -> np.ndarray:
-        if self._normals.evidence is not None:
+        if not self._linear:
             return self._log_densities(X)
         if len(self._slopes) != 2:
             return _affine(X, self._slopes, self._offsets)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .._compute import Moments, Spread, class_moments, merge_copies
+from .._compute import Moments, Spread, class_moments, merge_copies, typical_deviations
 from .._covariance import choose_coordinates, require_matrices
 from .._validation import Sample, require_memory
 
@@ -40,13 +40,13 @@ def estimated_moments(sample: Sample, estimator: Any, spread: Spread) -> Moments
     means = np.array([np.median(X[indices], axis=0) for indices in members])
     Z = X - means[codes]
     # Gross outliers must decide neither the scale nor which columns look redundant.
-    scale = np.array([np.median(np.abs(z[z != 0])) if z.any() else np.inf for z in Z.T])
+    scale = typical_deviations(Z)
     Z /= scale
     size = np.abs(Z).max(axis=1)
     tame = [m[size[m] <= max(1e3, size[m].min())] for m in members]
     plain = class_moments(X, tame, np.ones(len(X)), "pooled")
     used = np.isfinite(
-        choose_coordinates(plain, "pooled", len(distinct.rows) - K).frame.scale
+        choose_coordinates(plain, "pooled", X, len(distinct.rows) - K).frame.scale
     )
     means[:, ~used] = 0
     columns = np.flatnonzero(used & np.isfinite(scale))

@@ -159,7 +159,7 @@ class GaussianRule(DensityClassifier):
         self._summary, present = summary, summary.rows > 0
         if not present.all():
             summary = relabel(summary, np.flatnonzero(present), self._spread)
-        coordinates = choose_coordinates(summary, self._spread)
+        coordinates = choose_coordinates(summary, self._spread, sample.X)
         if isinstance(pooling, str) or isinstance(shrinkage, str):
             pooling, shrinkage = self._tune(sample, coordinates, pooling, shrinkage)
         normals, poolings = fit_normals(

@@ -27,9 +27,11 @@ def choose_regularization(
     shrinkage: float | str,
 ) -> tuple[float, float]:
     """Replace each "auto" with the value of least leave-one-out Brier score."""
-    poolings = _POOLINGS if isinstance(pooling, str) else (pooling,)
+    poolings: tuple[float, ...] = _POOLINGS if isinstance(pooling, str) else (pooling,)
     shrinkages = np.array(_SHRINKAGES if isinstance(shrinkage, str) else [shrinkage])
     merged = merge_copies(sample.X, sample.members, sample.weights)
+    if merged.has_many_pairs:
+        poolings = poolings[:1]
     distinct, mass = leave_out_plan(sample.X, merged)
     unit = distinct.weights.sum() / merged.weights.sum()
     moments = coordinates.moments

@@ -39,11 +39,11 @@ def automatic_kernels(sample: Sample, factor: float) -> Choice:
     everything, mass = leave_out_plan(
         X, merge_copies(X, sample.members, sample.weights)
     )
-    some, positions = _subset(everything, _ROWS)
+    some, positions = _subset(everything, _ROWS, X)
     mass = (mass / everything.weights)[positions] * some.weights
     views = [View(X, some, NO_WARP)]
     _remark(sample, views[0])
-    few, _ = _subset(some, int(np.clip(4e5 / X.shape[1], 100, 1000)))
+    few, _ = _subset(some, int(np.clip(4e5 / X.shape[1], 100, 1000)), X)
     warp = choose_warp(X[few.rows], few.codes, few.weights, views[0].plain.columns)
     if len(warp.columns):
         views.append(View(X, some, warp))
@@ -119,9 +119,24 @@ def automatic_kernels(sample: Sample, factor: float) -> Choice:
     )
 
 
-def _subset(distinct: Distinct, most: int) -> tuple[Distinct, np.ndarray]:
-    """Return at most about ``most`` rows that stand for all, and their positions."""
+def _subset(
+    distinct: Distinct, most: int, X: np.ndarray | None = None
+) -> tuple[Distinct, np.ndarray]:
+    """Return about ``most`` rows that stand for all, and their positions.
+
+    Given the table X, gross outliers are kept, as the final fit will have to bear them.
+    """
     positions, factors = distinct.thin(most)
+    if X is not None and len(positions) < len(distinct.rows):
+        seen, X = X[distinct.rows[positions]], X[distinct.rows]
+        distances = np.abs(X - seen[0])
+        far = distances.argmax(axis=0)[distances.max(axis=0) > 5 * np.ptp(seen, axis=0)]
+        far = np.unique(far)[:most]
+        order = np.r_[positions, far].argsort()
+        positions, factors = (
+            np.r_[positions, far][order],
+            np.r_[factors, np.ones(len(far))][order],
+        )
     weights = (
         distinct.weights[positions] * factors * len(positions) / len(distinct.rows)
     )

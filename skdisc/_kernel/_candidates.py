@@ -62,7 +62,8 @@ class View:
         self.frame = self.plain.spanning(self.X)
         self.Z = np.ascontiguousarray(self.frame.project(self.X))
         K, r = len(self.members), self.Z.shape[1]
-        self.spread: Spread = "each" if K * r**3 <= _MOST_FACTORISING else "pooled"
+        shared = K * r**3 > _MOST_FACTORISING or distinct.has_many_pairs
+        self.spread: Spread = "pooled" if shared else "each"
         require_matrices(K, r, self.spread)
         self.moments = class_moments(self.Z, self.members, self.weights, self.spread)
 

@@ -104,7 +104,7 @@ def _by_variance(sample: Sample) -> _Spheres:
 
 
 def _by_covariance(sample: Sample) -> _Spheres:
-    coordinates = choose_coordinates(summarize(sample, "each"), "each")
+    coordinates = choose_coordinates(summarize(sample, "each"), "each", sample.X)
     normals, poolings = fit_normals(coordinates, 0.0, 0.0)
     return _Spheres(
         normals.frame,

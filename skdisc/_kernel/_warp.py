@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compute import blocks
+from .._compute import blocks, typical_deviations
 
 _CENTRES = (0, 0.1, 0.5, 0.9, 1)  # as quantiles
 _SCALES = (2, 0.7, 0.25, 0.08)  # in standard deviations
@@ -63,16 +63,18 @@ def choose_warp(
         between = (values > centres[0][:, None]) & (values < centres[-1][:, None])
         best[~between.any(axis=1) | (plain < -20)] = np.inf
         chosen = np.zeros((2, len(values)))
-        for centre in centres:
-            Z = (values - centre[:, None]) / spread[:, None]
-            for scale in _SCALES:
-                root = np.sqrt(scale**2 + Z * Z)
-                likelihood = (
-                    -n / 2 * log_variance(np.log(Z + root)) - np.log(root) @ weights
-                )
-                better = likelihood > best + 1e-3
-                best[better] = likelihood[better]
-                chosen[:, better] = centre[better], scale * spread[better]
+        trials = [(centre, scale * spread) for centre in centres for scale in _SCALES]
+        # Gross outliers inflate the standard deviation, and need a scale of their own.
+        typical = np.clip(
+            3 * typical_deviations(values.T), 1e-100 * spread, _SCALES[-1] * spread
+        )
+        for centre, scale in [*trials, (centres[2], typical)]:
+            Z = (values - centre[:, None]) / scale[:, None]
+            jacobian = np.log1p(Z * Z) @ weights / 2 + n * np.log(scale / spread)
+            likelihood = -n / 2 * log_variance(np.arcsinh(Z)) - jacobian
+            better = likelihood > best + 1e-3
+            best[better] = likelihood[better]
+            chosen[:, better] = centre[better], scale[better]
         found.append(chosen)
     center, scales = np.concatenate([np.zeros((2, 0)), *found], axis=1)
     return Warp(columns[scales > 0], center[scales > 0], scales[scales > 0])

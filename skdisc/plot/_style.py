@@ -112,13 +112,14 @@ def label_axes(ax: Any, x: Any = "", y: Any = "", title: Any = "") -> None:
 
 def number_ticks(ax: Any, which: str = "xy") -> None:
     """Write each tick in full, with no corner multiplier, and as many as fit."""
-    from matplotlib.ticker import MaxNLocator
+    from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
     for name in which:
         axis = getattr(ax, f"{name}axis")
         limits = axis.get_view_interval()
         ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*limits)
         if 1e-4 < np.abs(limits).max() < 1e6:
+            axis.set_major_formatter(ScalarFormatter())
             ax.ticklabel_format(axis=name, style="plain", useOffset=False)
             digits = max(len(f"{tick:.14g}") for tick in ticks)
         else:

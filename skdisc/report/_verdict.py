@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from .._validation import listing
+from ..model_selection._notices import FROM_A_REFIT
 from ._checks import covariance_sentence, normality_sentence
 from ._document import Block, Bullets, Paragraph, Table
 from ._findings import Findings
@@ -147,7 +148,7 @@ def comparison_section(findings: Findings) -> Iterator[Block]:
     remarks: dict[str, str] = {}
     for rule, found in comparison.remarks.items():
         for remark in found:
-            if not remark.endswith("in refits.)") and remark not in findings.cautions:
+            if FROM_A_REFIT not in remark and remark not in findings.cautions:
                 remarks.setdefault(remark, f"{rule.capitalize()} rule: {remark}")
     if remarks:
         yield Bullets(at_most(remarks.values(), 5))

@@ -60,7 +60,7 @@ def mardia(X: ArrayLike) -> MardiaResult:
     """
     Z, note = sphered(*named_table(X), "X")
     result = MardiaResult(skewness_test(Z, note, "X"), kurtosis_test(Z, note, "X"))
-    warn_if_unreliable(result.kurtosis)
+    warn_if_unreliable(result.skewness if result.kurtosis.reliable else result.kurtosis)
     return result
 
 
@@ -107,10 +107,19 @@ def skewness_test(Z: np.ndarray, note: str, subject: str) -> NormalityResult:
         products = (Z[a] @ Z[b].T for a in tiles for b in tiles)
         total = sum(np.einsum("ij,ij,ij->", t, t, t) for t in products)
     statistic = float(total) / (6 * n)
+    # The statistic's exact mean, as a share of its limit.
+    share = n * ((n + 1) * (p + 1) - 6) / ((p + 1) * (n + 1) * (n + 3))
     if n < 20:
-        statistic *= (p + 1) * (n + 1) * (n + 3) / (n * ((n + 1) * (p + 1) - 6))
+        statistic, share = statistic / share, 1.0
     df = p * (p + 1) * (p + 2) // 6
-    return NormalityResult(statistic, float(chdtrc(df, statistic)), df, note=note)
+    doubt = ""
+    if (1 - share) * np.sqrt(df / 2) > 2:
+        doubt = (
+            f"Mardia's skewness can hardly reject with {p} features and only {n} rows "
+            f"in {subject}."
+        )
+    pvalue = float(chdtrc(df, statistic))
+    return NormalityResult(statistic, pvalue, df, not doubt, sentences(doubt, note))
 
 
 def kurtosis_test(Z: np.ndarray, note: str, subject: str) -> NormalityResult:

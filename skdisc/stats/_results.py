@@ -3,6 +3,8 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
+import pandas as pd
+
 from .._validation import warn
 
 
@@ -56,6 +58,9 @@ def warn_if_unreliable(result: Any) -> None:
 def titled_tables(result: Any) -> str:
     """Print each field of a result under its name."""
     values = {field.name: getattr(result, field.name) for field in fields(result)}
+    for name, value in values.items():
+        if isinstance(value, pd.DataFrame):  # or pandas hides the middle columns
+            values[name] = value.to_string(max_rows=60, max_cols=20)
     return "\n\n".join(
         f"{name}\n{value}" for name, value in values.items() if str(value)
     )

@@ -207,3 +207,14 @@ def test_large_samples_take_linear_memory_and_say_what_they_used():
     assert "2,000 of the 6,000" in royston(X).note
     assert royston(X[::-1]) == royston(X)
     assert "5,000 of the 6,000" in multivariate_shapiro(X, n_simulations=9).note
+
+
+def test_skewness_that_cannot_reject_is_called_uninformative():
+    table = check_assumptions(*two(0, n=80, p=50)).multivariate_normality
+    assert table.loc[(0, "mardia_skewness"), "verdict"] == "uninformative"
+
+
+def test_printing_hides_no_column():
+    text = repr(check_assumptions(*two(0)))
+    assert "..." not in text
+    assert text.count("pvalue") >= 4

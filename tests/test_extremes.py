@@ -1,0 +1,124 @@
+"""Gross outliers, classes far apart and coarse input, under the default settings."""
+
+import numpy as np
+import pytest
+from numpy.random import default_rng
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skdisc import (
+    FuzzyCMeansClassifier,
+    KernelDensityClassifier,
+    LinearDiscriminant,
+    QuadraticDiscriminant,
+)
+from skdisc.model_selection import leave_one_out_error
+from tests.estimators import each, fitted
+from tests.helpers import two
+
+GAUSSIAN = [LinearDiscriminant(), QuadraticDiscriminant()]
+DEFAULTS = [*GAUSSIAN, KernelDensityClassifier(), FuzzyCMeansClassifier(random_state=0)]
+TEST = two(1, n=500)  # the Bayes rule scores 0.90
+
+
+@pytest.mark.parametrize(
+    ("n", "value"), [(100, 999_999), (100, -1e12), (3500, 999_999)]
+)
+def test_the_default_kernel_survives_a_code_for_missing(n, value):
+    X, y = two(0, n=n)
+    X[7] = value
+    assert fitted(KernelDensityClassifier(), X, y).score(*TEST) > 0.87
+
+
+def test_an_outlier_does_not_make_columns_look_redundant():
+    X, y = two(0, n=100)
+    X[7] = 999_999
+    assert_allclose(
+        fitted(QuadraticDiscriminant(), X, y).covariances_[1], np.cov(X[100:].T)
+    )
+    pooled = (np.cov(X[:100].T) + np.cov(X[100:].T)) / 2
+    expected = np.linalg.solve(pooled, X[100:].mean(axis=0) - X[:100].mean(axis=0))
+    assert_allclose(LinearDiscriminant().fit(X, y).coef_[0], expected, rtol=1e-3)
+
+
+@each(DEFAULTS)
+def test_an_outlier_of_no_weight_changes_nothing(model):
+    X, y = two(0, n=100)
+    X[0] = 1e9
+    assert (
+        fitted(model, X, y, sample_weight=np.r_[1e-30, np.ones(199)]).score(*TEST)
+        > 0.87
+    )
+
+
+@each(DEFAULTS)
+@pytest.mark.parametrize("far", [2e4, 1e8])
+def test_a_separating_column_with_uneven_gaps(model, far):
+    y = np.repeat([0, 1, 2], 50)
+    X = np.c_[default_rng(0).normal(size=150), np.array([0, 1, far])[y]]
+    assert fitted(model, X, y).score(X, y) == 1
+
+
+@each(GAUSSIAN)
+def test_start_and_end_times_that_separate(model):
+    y, start = np.repeat([0, 1], 100), 1.7e9 + default_rng(0).uniform(0, 3e7, 200)
+    X = np.c_[start, start + 300 * y]
+    assert fitted(model, X, y).score(X, y) == 1
+
+
+@each(DEFAULTS)
+@pytest.mark.parametrize("distance", [1e4, 1e7, 1e9])
+def test_a_distant_class_does_not_blur_the_others(model, distance):
+    X, y = two(0, n=100)
+    model = fitted(model, np.r_[X, X[:100] + distance], np.r_[y, [2] * 100])
+    assert model.score(*TEST) > 0.87
+    assert_array_equal(
+        model.predict(TEST[0]), model.predict_proba(TEST[0]).argmax(axis=1)
+    )
+
+
+@each(GAUSSIAN)
+def test_a_distant_class_does_not_blur_leave_one_out(model):
+    X, y = two(0)
+    near, far = (
+        leave_one_out_error(model, np.r_[X, X[:30] + d], np.r_[y, [2] * 30]).proba
+        for d in (100, 1e8)
+    )
+    assert_allclose(far, near, atol=1e-6)
+
+
+@each(GAUSSIAN)
+@pytest.mark.parametrize(
+    ("unit", "offset", "dtype"), [(1, 1000, "f4"), (1e-3, 1e9, "f8")]
+)
+def test_a_sum_of_coarsely_stored_columns_changes_nothing(model, unit, offset, dtype):
+    X, y = two(0, n=100)
+    X = X * unit + offset
+    X = np.c_[X, X.sum(axis=1)].astype(dtype)
+    assert_allclose(
+        fitted(model, X, y).predict_proba(X),
+        fitted(model, X[:, :3], y).predict_proba(X[:, :3]),
+        atol=1e-3,
+    )
+
+
+@each(DEFAULTS)
+def test_a_rare_class_that_stands_apart_is_found(model):
+    y = np.repeat([0, 1], [980, 20])
+    X = default_rng(0).normal(size=(1000, 2)) + [6, 0] * y[:, None]
+    assert (
+        fitted(model, X, y).predict(default_rng(1).normal([6, 0], 1, (500, 2))).mean()
+        > 0.9
+    )
+
+
+@each(
+    [KernelDensityClassifier(), QuadraticDiscriminant(pooling="auto", shrinkage="auto")]
+)
+def test_two_rows_a_class(model):
+    y, means = np.repeat(np.arange(60), 2), 3 * default_rng(5).normal(size=(60, 4))
+    X, *queries = means[y] + default_rng(0).normal(size=(6, 120, 4))
+    test = np.concatenate(queries), np.tile(y, 5)
+    assert (
+        fitted(model, X, y).score(*test)
+        > LinearDiscriminant().fit(X, y).score(*test) - 0.03
+    )
