@@ -69,6 +69,7 @@ ax.axhline(1 - auto.score(*new_rows), color="grey", label='true, of "auto"')
 ax.axhline(scenario.bayes_error(), color="black", linestyle="--", label="Bayes")
 ax.set(xscale="log", xlabel="bandwidth_factor", ylabel="error")
 ax.set_xticks(factors[1::2], map("{:g}".format, factors[1::2]))
+ax.minorticks_off()
 ax.legend()
 
 print(f"Searched factor: {search.best_params_['bandwidth_factor']:.2f}")

@@ -113,7 +113,7 @@ class StepwiseSelector(SelectorMixin, BaseEstimator):
                 )
             search = _Search(Scatter.of(sample))
             if direction == "backward":
-                search.start_from_all(sample.names)
+                search.start_from_all()
                 search.prune(remove, most)
             while direction != "backward" and search.grow(enter, most):
                 if direction == "both":
@@ -181,9 +181,9 @@ class _Search:
         self.wilks = 1.0
         self.visited: set[frozenset[int]] = set()
 
-    def start_from_all(self, names: list[Any]) -> None:
+    def start_from_all(self) -> None:
         try:
-            self.selected = sorted(Basis.of(self.scatter, names).columns.tolist())
+            self.selected = sorted(Basis.of(self.scatter).columns.tolist())
         except UndefinedError as reason:
             raise ValueError(f'{reason} Or pass direction="forward".') from None
         within, total = (np.abs(R.diagonal()) for _, R in self._factors())

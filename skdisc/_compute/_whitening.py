@@ -12,6 +12,7 @@ from ._frames import Frame, separating_scale, typical_deviations
 # A column is a combination of others if they leave less than this share of its
 # variance. That is above the rounding of six-digit input, and below MASS's 1e-8.
 RANK_TOLERANCE = 1e-9
+_CLEARLY_INDEPENDENT = 1e-3  # above this share, no closer look is needed
 _NOISE = 1e-14  # what arithmetic alone leaves
 
 
@@ -85,6 +86,8 @@ def independent_columns(
     X holds rows in the data's units, which show how finely they are recorded.
     """
     p = len(pooled)
+    if p <= most and np.isfinite(whiten(pooled, _CLEARLY_INDEPENDENT, 1e-20)[1]):
+        return np.arange(p), np.zeros(p)
     tolerances, rounding = _resolution(X, frame)
     # Row j of `relations` is column j less its regression on the free columns before
     # it.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compute import Frame, Moments, Spread, independent_columns, whiten, within_frame
+from .._compute import Frame, Moments, Spread, independent_columns, within_frame
 from ._summary import FewRows, Summary
 
 
@@ -44,12 +44,6 @@ def choose_coordinates(
     added, separating = np.zeros(len(pooled)), flat.nonzero()[0]
     if frame.basis is not None:
         return Coordinates(frame, moments, raw.means, added, separating, most)
-    if (
-        len(pooled) <= most
-        and not len(separating)
-        and np.isfinite(whiten(pooled, 1e-3)[1])
-    ):
-        return Coordinates(frame, moments, raw.means, added, separating, None)
     columns = frame.columns
     found = independent_columns(pooled, moments.means, most, X, frame)
     if found is None:
@@ -57,7 +51,9 @@ def choose_coordinates(
             frame, moments, raw.means, 1.0 * flat[columns], separating, most
         )
     keep, added = found
-    scale = np.full(len(flat), np.inf)
-    scale[columns[keep]] = frame.scale[columns[keep]]
-    frame, separating = Frame(frame.center, scale), columns[keep[added > 0]]
+    if len(keep) < len(columns):
+        scale = np.full(len(flat), np.inf)
+        scale[columns[keep]] = frame.scale[columns[keep]]
+        frame = Frame(frame.center, scale)
+    separating = columns[keep[added > 0]]
     return Coordinates(frame, moments.select(keep), raw.means, added, separating, None)

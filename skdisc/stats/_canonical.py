@@ -94,7 +94,7 @@ def canonical_analysis(X: ArrayLike, y: ArrayLike) -> CanonicalResult:
     """
     sample = labelled_sample(X, y)
     scatter = Scatter.of(sample)
-    basis = Basis.of(scatter, sample.names)
+    basis = Basis.of(scatter)
     if basis.separation:
         warn(basis.separation)
     roots, directions = principal_axes(scatter, basis)

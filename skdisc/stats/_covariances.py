@@ -12,7 +12,6 @@ from .._validation import Sample, listing
 from ._geometry import (
     Basis,
     Scatter,
-    centered,
     independent,
     labelled_sample,
     lengths,
@@ -95,7 +94,7 @@ def box_test(sample: Sample) -> BoxMResult:
 
     scatter = Scatter.of(sample)
     try:
-        basis = Basis.of(scatter, sample.names)
+        basis = Basis.of(scatter)
     except UndefinedError:
         if scatter.means.any():  # the data are wide, rather than constant
             _require_rows(sample, len(sample.names))
@@ -108,7 +107,7 @@ def box_test(sample: Sample) -> BoxMResult:
     covariances = class_moments(X, sample.members, sample.weights, "each").covariances()
     covariances /= np.outer(scale, scale)
     for k in np.flatnonzero(np.isnan(whiten(covariances, floor=1e-28)[1])):
-        flat = np.delete(basis.columns, independent(centered(X[sample.members[k]])))
+        flat = np.delete(basis.columns, independent(X[sample.members[k]]))
         if len(flat):
             raise UndefinedError(
                 f"The covariance of {listing(sample.classes[[k]], 'class')} is "

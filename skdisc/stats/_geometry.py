@@ -7,10 +7,11 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from .._compute import (
-    RANK_TOLERANCE,
+    Frame,
     Spread,
     class_moments,
     distinct_rows,
+    independent_columns,
     within_frame,
 )
 from .._validation import Sample, check_sample, check_table, column_names, listing
@@ -18,6 +19,7 @@ from ._results import UndefinedError, sentences
 
 # The spread within classes granted to a column that has none, relative to its gaps.
 SLIVER = 1e-6
+_WIDE = 2000  # with more columns than this, and than rows, no test is attempted
 
 
 def named_table(X: Any) -> tuple[np.ndarray, list[Any]]:
@@ -56,22 +58,22 @@ def triangle(Z: np.ndarray) -> np.ndarray:
     return np.asarray(np.linalg.qr(Z, mode="r"))
 
 
-def independent(Z: np.ndarray) -> np.ndarray:
-    """Return the columns that are not zero or combinations of earlier ones."""
-    size = lengths(Z)
-    live = np.flatnonzero(size)
-    if not len(live):
-        return live
-    rest = triangle(Z[:, live] / size[live])
-    if len(rest) == len(live) and (rest.diagonal() ** 2 > RANK_TOLERANCE).all():
-        return live
-    kept = []
-    while (free := lengths(rest) ** 2 > RANK_TOLERANCE).any():
-        live, rest = live[free], rest[:, free]
-        kept.append(live[0])
-        axis = rest[:, 0] / np.linalg.norm(rest[:, 0])
-        rest -= np.outer(axis, axis @ rest)
-    return np.array(kept)
+def independent(X: np.ndarray) -> np.ndarray:
+    """Return the columns that are not constant or combinations of earlier ones."""
+    n, p = X.shape
+    if p > max(n, _WIDE):
+        return np.arange(p)
+    moments = class_moments(X, [np.arange(n)], np.ones(n), "pooled")
+    frame, _ = within_frame(moments)
+    columns = frame.columns
+    correlations = moments.select(columns).pooled() / np.outer(
+        *[frame.scale[columns]] * 2
+    )
+    found = independent_columns(
+        correlations, np.zeros((1, len(columns))), n - 1, X, frame
+    )
+    assert found is not None  # one class leaves nothing to separate
+    return columns[found[0]]
 
 
 def named(names: list[Any], columns: np.ndarray) -> str:
@@ -88,7 +90,7 @@ def left_out(names: list[Any], kept: np.ndarray) -> str:
 
 
 def spanning(Z: np.ndarray, names: list[Any], subject: str) -> tuple[np.ndarray, str]:
-    """Return the independent columns of centred rows and a note, given enough rows.
+    """Return the independent columns and a note, given enough rows.
 
     Any p + 1 points are a regular simplex in some coordinates, so they say nothing
     about the shape of a distribution.
@@ -112,9 +114,8 @@ def too_few(subject: str, n_rows: int, n_features: int, needed: int) -> str:
 
 def sphered(X: np.ndarray, names: list[Any], subject: str) -> tuple[np.ndarray, str]:
     """Return the rows with mean 0 and covariance I (divisor n), and a note."""
-    Z = centered(X)
-    kept, note = spanning(Z, names, subject)
-    return np.linalg.qr(Z[:, kept])[0] * np.sqrt(len(X)), note
+    kept, note = spanning(X, names, subject)
+    return np.linalg.qr(centered(X[:, kept]))[0] * np.sqrt(len(X)), note
 
 
 def shuffled(X: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -139,6 +140,8 @@ class Scatter:
     sizes: np.ndarray  # (K,)
     means: np.ndarray  # (K, p) about the grand mean
     within: np.ndarray  # (at most p, p)
+    frame: Frame
+    sample: Sample
 
     @classmethod
     def of(cls, sample: Sample) -> "Scatter":
@@ -156,7 +159,13 @@ class Scatter:
             root *= np.where(varying, scale, 0)
         else:
             root = (sample.X - moments.means[sample.codes]) * varying
-        return cls(sample.sizes, (moments.means - frame.center) * used, triangle(root))
+        return cls(
+            sample.sizes,
+            (moments.means - frame.center) * used,
+            triangle(root),
+            frame,
+            sample,
+        )
 
     @property
     def degrees(self) -> int:
@@ -179,32 +188,34 @@ class Basis:
     note: str
 
     @classmethod
-    def of(cls, scatter: Scatter, names: list[Any]) -> "Basis":
+    def of(cls, scatter: Scatter) -> "Basis":
         """Drop redundant columns; give a sliver of spread to those that have none."""
-        free = independent(scatter.within)
-        bound = np.setdiff1d(np.arange(len(names)), free)
-        axes, root = np.linalg.qr(scatter.within[:, free])
-        shared = axes.T @ scatter.within[:, bound]
-        gaps = scatter.means[:, bound]
-        if len(free) and len(bound):
-            gaps = gaps - scatter.means[:, free] @ solve_triangular(root, shared)
-        noise = lengths(scatter.within[:, bound]) / np.sqrt(max(scatter.degrees, 1))
-        noise += lengths(scatter.means[:, bound])
-        apart = independent(gaps * (lengths(gaps) > 1e-4 * noise))
-        if len(apart) and len(free) >= scatter.degrees:
-            n, n_classes = int(scatter.sizes.sum()), len(scatter.sizes)
-            raise UndefinedError(too_few("X", n, len(names), len(names) + n_classes))
-        columns = np.concatenate([free, bound[apart]])
+        frame, names, degrees = scatter.frame, scatter.sample.names, scatter.degrees
+        columns, found = frame.columns, None
         if not len(columns):
             raise UndefinedError("Every column of X is constant.")
-        slivers = np.diag(SLIVER * lengths(gaps[:, apart]))
-        root = np.block(
-            [[root, shared[:, apart]], [np.zeros((len(apart), len(free))), slivers]]
+        scale = frame.scale[columns]
+        within, means = (
+            scatter.within[:, columns] / scale,
+            scatter.means[:, columns] / scale,
+        )
+        if degrees and len(columns) <= max(degrees, _WIDE):
+            pooled = within.T @ within / degrees
+            found = independent_columns(pooled, means, degrees, scatter.sample.X, frame)
+        if found is None:
+            n, n_classes = int(scatter.sizes.sum()), len(scatter.sizes)
+            raise UndefinedError(too_few("X", n, len(names), len(names) + n_classes))
+        keep, added = found
+        slivers = np.diag(100 * SLIVER * np.sqrt(added))
+        columns, root = (
+            columns[keep],
+            triangle(np.vstack([within[:, keep], slivers])) * scale[keep],
         )
         separation = ""
-        if len(apart):
+        if added.any():
+            apart = named(names, columns[added > 0])
             separation = (
-                f"The classes are perfectly separated by {named(names, bound[apart])}, "
+                f"The classes are perfectly separated by {apart}, "
                 "alone or with others: there is no spread within classes."
             )
         note = sentences(separation, left_out(names, columns))

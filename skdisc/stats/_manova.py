@@ -65,7 +65,7 @@ def wilks_lambda(X: ArrayLike, y: ArrayLike) -> WilksResult:
     """
     sample = labelled_sample(X, y)
     scatter = Scatter.of(sample)
-    basis = Basis.of(scatter, sample.names)
+    basis = Basis.of(scatter)
     if basis.separation:
         warn(basis.separation)
     roots, _ = principal_axes(scatter, basis)

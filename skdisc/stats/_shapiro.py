@@ -50,7 +50,7 @@ def royston_test(X: np.ndarray, names: list[Any], subject: str) -> NormalityResu
     """Return Royston's test for checked rows."""
     X, subset = at_most(X, _ROYSTON_ROWS)
     Z = centered(X)
-    kept, note = spanning(Z, names, subject)
+    kept, note = spanning(X, names, subject)
     Z = Z[:, kept] / lengths(Z[:, kept])
     n, p = Z.shape
     heavy = n * (Z**4).sum(axis=0) > 3

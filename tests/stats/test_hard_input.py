@@ -218,3 +218,13 @@ def test_printing_hides_no_column():
     text = repr(check_assumptions(*two(0)))
     assert "..." not in text
     assert text.count("pvalue") >= 4
+
+
+def test_an_outlier_does_not_make_columns_look_redundant():
+    X, y = two(0, n=100)
+    X[7] = 999_999
+    assert mardia(X[:100]).skewness.df == 10
+    assert box_m(X, y).df == 6
+    within = sum(np.cov(X[y == k].T) * 99 for k in (0, 1))
+    expected = np.linalg.det(within) / np.linalg.det(np.cov(X.T) * 199)
+    assert wilks_lambda(X, y).statistic == pytest.approx(expected, rel=1e-3)
