@@ -64,6 +64,9 @@ class Frame(NamedTuple):
         Far enough out, scores overflow or lose their differences to rounding; but there
         the winner depends on the direction alone, which is kept.
         """
+        safe = (reach * self.scale - np.abs(self.center)).min()
+        if -safe < X.min() <= X.max() < safe:  # as a rule, and much the quickest test
+            return X
         if np.abs(self.standardize(X)).max(initial=0) <= reach:
             return X
         # Halves and roots keep every step finite.

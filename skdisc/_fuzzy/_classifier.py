@@ -9,10 +9,11 @@ from .._base import BayesClassifier
 from .._compute import blocks, distinct_rows, log_sum, softmax
 from .._covariance import choose_coordinates, fit_normals, separation_remark, summarize
 from .._validation import Sample, as_generator, check_choice, check_integer, warn
-from ._partition import check_fuzziness, make_cloud
+from ._partition import best_run, check_fuzziness, make_cloud
 
 _SHRINKAGE = 0.05
 _MAX_ITER, _TOL = 100, 1e-5
+_STARTS = 5  # fewer for large samples, where the start matters less
 _CRISP = 1e6  # the exponent of the distance that stands for a fuzziness of 1
 
 
@@ -140,9 +141,10 @@ class FuzzyCMeansClassifier(BayesClassifier):
         X, number, m = sample.X[rows[order]], min(number, len(order)), self.fuzziness_
         Z = self._frame.project(X) @ self._whitener.T
         cloud = make_cloud(Z, weights, number)
-        partition = cloud.run(
-            cloud.seeds(number, np.random.default_rng(seed)), m, _MAX_ITER, _TOL
-        )
+        generator = np.random.default_rng(seed)
+        n_starts = min(_STARTS, 1 + 10**5 // max(Z.size, 1)) if number > 1 else 1
+        starts = [cloud.seeds(number, generator) for _ in range(n_starts)]
+        partition = best_run(cloud, starts, m, _MAX_ITER, _TOL)
         pulls = partition.memberships**m * weights + 1e-300
         prototypes = X[0] + pulls @ (X - X[0]) / pulls.sum(axis=1, keepdims=True)
         masses = np.zeros((number, len(sample.classes)))

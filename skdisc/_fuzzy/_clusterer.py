@@ -21,6 +21,7 @@ from .._validation import (
     warn,
 )
 from ._partition import (
+    best_run,
     check_fuzziness,
     closest_pair,
     has_collapsed,
@@ -175,10 +176,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
             )
         m = asked or 2.0
         while True:
-            runs = (cloud.run(start, m, *limits) for start in starts)
-            best = next(runs)
-            for run in runs:
-                best = run if run.objective < best.objective * (1 - 1e-6) else best
+            best = best_run(cloud, starts, m, *limits)
             if not has_collapsed(best, m, weights.sum()):
                 return best, m
             if closest_pair(starts[0]) == 0:

@@ -36,6 +36,17 @@ def make_cloud(X: np.ndarray, weights: np.ndarray, n_clusters: int) -> "Cloud":
     return Cloud(X, weights, X[0], 2.0 ** math.frexp(extent)[1])
 
 
+def best_run(
+    cloud: "Cloud", starts: list[np.ndarray], m: float, max_iter: int, tol: float
+) -> "Partition":
+    """Return the run of least objective; rounding must not choose among equals."""
+    runs = (cloud.run(start, m, max_iter, tol) for start in starts)
+    best = next(runs)
+    for run in runs:
+        best = run if run.objective < best.objective * (1 - 1e-5) else best
+    return best
+
+
 def closest_pair(centers: np.ndarray) -> float:
     """Return the least squared distance between two centres; inf if there is one."""
     return float(pdist(centers, "sqeuclidean").min(initial=np.inf))

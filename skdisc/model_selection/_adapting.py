@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import RidgeClassifierCV
 from sklearn.model_selection import PredefinedSplit
 from sklearn.preprocessing import TargetEncoder
 
@@ -23,6 +24,9 @@ def rewrite(estimator: Any, change: Change) -> bool:
         owner, _, name = path.rpartition("__")
         if name == "cv" and isinstance(parameters.get(owner), TargetEncoder):
             continue  # takes only a number of folds
+        ridge = isinstance(parameters.get(owner, estimator), RidgeClassifierCV)
+        if name == "cv" and ridge and value is None:
+            continue  # means its own closed form, not five folds
         if name in ("param_grid", "param_distributions"):
             grids = [value] if isinstance(value, Mapping) else value
             if any([_rewrite_grid(grid, change) for grid in grids]):

@@ -45,8 +45,9 @@ class BootstrapErrorResult:
     n_failed : int
         Further resamples, left out because the fit failed.
     row_losses : ndarray of shape (n_samples,)
-        Each row's mean loss in the resamples that leave it out; NaN if none does.
-        Subtract two rules' losses on the same resamples to compare them in pairs.
+        Each row's mean loss in the resamples that leave it out; NaN if none does, but
+        the greatest loss if it is the only row of its class. Subtract two rules' losses
+        on the same resamples to compare them in pairs.
     apparent_losses : ndarray of shape (n_samples,)
         Each row's loss under the rule fitted to the whole sample.
 
@@ -255,6 +256,11 @@ def _estimates(
         by_resample.append(losses.sum(axis=1)[sizes > 0] / sizes[sizes > 0])
     out_of_bag, seen = np.concatenate(by_resample), times > 0
     row_losses = np.divide(by_row, times, out=np.full(n, np.nan), where=seen)
+    # A stratified resample never leaves out a class's only row. A rule without it
+    # could not be right, as leave-one-out would find.
+    lonely = ~seen & (np.bincount(truth)[truth] == 1)
+    row_losses[lonely] = 1.0 if loss is None else loss.max(axis=1)[truth[lonely]]
+    seen |= lonely
 
     apparent_losses = losses_of(truth, fitted, loss)
     apparent, left_out = float(apparent_losses.mean()), float(row_losses[seen].mean())

@@ -56,11 +56,14 @@ class CopiesTogether(BaseCrossValidator):
         # A search within a search sees only some rows, and knows copies by content.
         whole = count_rows(X) == len(self.origin)
         identity = self.origin if whole else fingerprints(X)
+        groups = self.groups if whole else None
+        if groups is not None and _ignores_groups(self.cv):
+            identity, groups = groups, None  # one row stands for each group
         _, first, source = np.unique(identity, return_index=True, return_inverse=True)
         order = first.argsort()
         first, source = first[order], order.argsort()[source]
         labels = None if y is None else take(y, first)
-        groups = self.groups[first] if whole and self.groups is not None else None
+        groups = None if groups is None else groups[first]
         distinct = (take(X, first), labels, groups)
         return self._splitter(labels, groups), distinct, first, source
 
@@ -68,6 +71,10 @@ class CopiesTogether(BaseCrossValidator):
         cv = self.cv
         if isinstance(cv, Real) and not isinstance(cv, Integral):
             cv = StratifiedShuffleSplit(1, test_size=cv)
+        elif y is not None and (cv is None or isinstance(cv, Integral)):
+            # A small resample may have fewer distinct rows than there are folds.
+            largest = np.unique(np.ravel(y), return_counts=True)[1].max()
+            cv = min(5 if cv is None else int(cv), max(int(largest), 2))
         cv = check_cv(cv, y, classifier=True)
         if groups is not None and type(cv) in (KFold, StratifiedKFold):
             cv = StratifiedGroupKFold(
@@ -77,6 +84,13 @@ class CopiesTogether(BaseCrossValidator):
             cv = copy(cv)
             cv.random_state = self.seed
         return cv
+
+
+def _ignores_groups(cv: Any) -> bool:
+    """Say whether a splitter neither takes groups nor has a twin that does."""
+    if cv is None or isinstance(cv, Integral) or type(cv) in (KFold, StratifiedKFold):
+        return False
+    return not (isinstance(cv, WholeSample) or "Group" in type(cv).__name__)
 
 
 def is_unseeded(cv: Any) -> bool:

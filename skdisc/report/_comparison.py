@@ -112,11 +112,6 @@ def compare(
                 progress=progress,
             )
     table, best, chosen = _tabulate(results, float(loss[loss > 0].min()))
-    # A class of one row is never left out, so all of it may be misclassified.
-    worst = priors * costs.max(axis=1)
-    table["high"] = (table["high"] + worst[data.sizes == 1].sum()).clip(
-        upper=worst.sum()
-    )
     blind = priors @ costs
     guess, baseline = data.classes[blind.argmin()], float(blind.min())
     return Comparison(table, best, chosen, n, n_resamples, guess, baseline, remarks)

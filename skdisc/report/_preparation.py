@@ -58,7 +58,7 @@ class Prepared:
 def prepare(X: Any, y: Any, priors: Any, costs: Any) -> Prepared:
     """Leave out the columns that cannot be used, then the rows that have gaps."""
     table = _as_frame(X)
-    if isinstance(y, str):
+    if np.isscalar(y):
         if y not in table.columns:
             raise ValueError(
                 f"y is {y!r}, but X has no such column. It has {listing(table)}."
@@ -127,7 +127,7 @@ def _as_frame(X: Any) -> pd.DataFrame:
         table = pd.DataFrame(X)
     else:
         table = pd.DataFrame(check_table(X))
-    if not pd.api.types.is_integer_dtype(table.columns):
+    if not pd.api.types.is_numeric_dtype(table.columns):
         table = table.set_axis([str(name) for name in table.columns], axis=1)
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()].unique()
@@ -144,7 +144,8 @@ def _as_labels(y: Any, n_rows: int) -> pd.Series:
             raise ValueError(
                 "y must hold one label for each row, or name a column of X."
             )
-        y = pd.Series(values.ravel()).infer_objects()
+        name = y.columns[0] if hasattr(y, "columns") else getattr(y, "name", None)
+        y = pd.Series(values.ravel(), name=name).infer_objects()
     if len(y) != n_rows:
         raise ValueError(f"X has {n_rows} rows, but y has {len(y)} labels.")
     return y
@@ -179,9 +180,14 @@ def _as_numbers(column: pd.Series, labels: pd.Series) -> np.ndarray | str:
     values = column.to_numpy(dtype=np.float64, na_value=np.nan)
     values = np.where(np.isfinite(values), values, np.nan)
     # In a file sorted by class, a row number would seem to classify perfectly.
-    if len(values) >= 20 and values[0] in (0, 1) and (np.diff(values) == 1).all():
-        return "only numbers the rows"
-    return values
+    return "only numbers the rows" if _is_counter(values) else values
+
+
+def _is_counter(values: np.ndarray) -> bool:
+    """Say whether these are row numbers, perhaps shuffled and with some rows gone."""
+    if len(values) < 20 or not 0 <= values.min() <= values.max() <= 1.5 * len(values):
+        return False
+    return bool((values % 1 == 0).all()) and len(np.unique(values)) == len(values)
 
 
 def _gappy_columns(

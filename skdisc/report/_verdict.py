@@ -106,9 +106,8 @@ def _cautions(findings: Findings) -> Iterator[str]:
         yield f"No complete row is left of {lost}, which the rule will never predict."
     if (lone := data.sizes == 1).any():
         yield (
-            f"There is only one row of {listing(data.classes[lone], 'class')}. It is "
-            "never left out, so the estimate misses mistakes on such a class; the "
-            "interval allows for them."
+            f"There is only one row of {listing(data.classes[lone], 'class')}. It "
+            "cannot be tested, so the estimate counts it as misclassified."
         )
     yield from findings.cautions
 

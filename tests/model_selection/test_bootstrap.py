@@ -303,3 +303,12 @@ def test_misuse_is_named(arguments, message):
     X, y = two(8)
     with pytest.raises(ValueError, match=message):
         bootstrap_error(**{"estimator": MODELS["lda"], "X": X, "y": y} | arguments)
+
+
+@pytest.mark.filterwarnings("ignore:The number of unique classes")
+def test_classes_of_one_row_count_as_errors():
+    X, y = two(0, n=20, shift=9)
+    X, y = np.r_[X, 50 * np.arange(1, 11)[:, None] * np.ones(3)], np.r_[y, 2:12]
+    result = bootstrap_error(LinearDiscriminant(), X, y, random_state=0)
+    assert result.leave_one_out_bootstrap == pytest.approx(0.2)
+    assert result.interval().low < 0.2 < result.interval().high

@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.linear_model import RidgeClassifierCV
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
     KFold,
     LeaveOneOut,
+    RepeatedStratifiedKFold,
     ShuffleSplit,
+    StratifiedShuffleSplit,
     TunedThresholdClassifierCV,
     cross_val_score,
 )
@@ -17,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 
 from skdisc import KernelDensityClassifier
 from skdisc.model_selection import Bootstrap, bootstrap_error, point632
+from skdisc.model_selection._nesting import CopiesTogether
 from tests.helpers import two
 
 
@@ -109,3 +113,30 @@ def test_fixed_inner_rows_are_refused():
     model = search(GaussianNB(), list(KFold(3).split(X)))
     with pytest.raises(ValueError, match="lists fixed rows"):
         bootstrap_error(model, X, y, cv=3)
+
+
+@pytest.mark.parametrize(
+    "cv",
+    [StratifiedShuffleSplit(3, test_size=0.3), RepeatedStratifiedKFold(n_repeats=2)],
+)
+def test_any_inner_splitter_keeps_groups_whole(cv):
+    groups, rows = np.arange(160) // 4, np.random.default_rng(0).integers(0, 160, 160)
+    folds = list(
+        CopiesTogether(cv, rows, groups[rows], 0).split(rows[:, None], groups[rows] % 2)
+    )
+    assert len(folds) == cv.get_n_splits()
+    for train, test in folds:
+        assert len(train) + len(test) == 160
+        assert not set(groups[rows[train]]) & set(groups[rows[test]])
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+@pytest.mark.parametrize(
+    "model",
+    [
+        RidgeClassifierCV(store_cv_results=True),
+        GridSearchCV(GaussianNB(), {"var_smoothing": [0.1, 1]}),
+    ],
+)
+def test_small_resamples_can_still_be_tuned(model):
+    assert bootstrap_error(model, *two(0, n=5), cv=3, random_state=0).n_failed == 0

@@ -110,7 +110,7 @@ def test_the_interval_allows_for_a_class_that_cannot_be_tested():
     X, y = two(0, 100, 1, 20)
     X[0], y[0] = -20, 2
     row = analyze(X, y, priors=[0.45, 0.45, 0.1]).comparison.loc["linear"]
-    assert row["left_out"] == 0 and row["high"] > 0.1
+    assert row["left_out"] == pytest.approx(0.1) and row["high"] > 0.1
     assert analyze(X[::20], y[::20], priors="equal").comparison["high"].max() <= 1
 
 

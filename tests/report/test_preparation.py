@@ -124,3 +124,23 @@ def test_a_draw_spares_small_classes_and_keeps_the_priors():
 def test_refusals_name_the_cause(table, change, message):
     with pytest.raises(ValueError, match=message):
         prepare(*change(table), None, None)
+
+
+def test_row_numbers_are_left_out_when_shuffled_or_thinned():
+    X, y = two(0)
+    frame = pd.DataFrame(X).assign(id=range(1, 61), label=y).sample(55, random_state=0)
+    assert list(prepare(frame, "label", None, None).dropped_columns) == ["id"]
+
+
+def test_the_label_column_is_known_in_any_container():
+    X, y = two(0)
+    frame = pd.DataFrame({"a": X[:, 0], "label": y})
+    polar = pl.DataFrame(frame.to_dict("list"))
+    for table, labels in (frame, frame[["label"]]), (polar, polar["label"]):
+        assert list(prepare(table, labels, None, None).X) == ["a"]
+
+
+def test_columns_named_by_numbers_keep_their_names():
+    X, y = two(0)
+    frame = pd.DataFrame(np.c_[X, y], columns=[400.5, 401.0, 402.0, 0])
+    assert list(prepare(frame, 0, None, None).X) == [400.5, 401.0, 402.0]
