@@ -161,10 +161,9 @@ def simulation() -> None:
             f"simulate, {name}: time added to the models' own, with sampling",
             f"{whole / own - 1:.0%}",
         )
-    one, two = race(
-        *(partial(run, n_replicates=1500, n_jobs=n) for n in (1, 2)), seconds=5
-    )
-    row("simulate: speed-up from two workers", f"{one / two:.2f}")
+    run(n_replicates=1000, n_jobs=2)  # starts the workers, which takes a few seconds
+    one, two = race(*(partial(run, n_replicates=2000, n_jobs=n) for n in (1, 2)))
+    row("simulate: speed-up from two workers, once started", f"{one / two:.2f}")
 
 
 def report() -> None:
