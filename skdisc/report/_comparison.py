@@ -112,6 +112,7 @@ def compare(
                 progress=progress,
             )
     table, best, chosen = _tabulate(results, float(loss[loss > 0].min()))
+    table["high"] = table["high"].clip(upper=priors @ costs.max(axis=1))  # all wrong
     blind = priors @ costs
     guess, baseline = data.classes[blind.argmin()], float(blind.min())
     return Comparison(table, best, chosen, n, n_resamples, guess, baseline, remarks)
