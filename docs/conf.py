@@ -28,6 +28,7 @@ sphinx_gallery_conf = {
     "abort_on_example_error": True,
     "within_subsection_order": "FileNameSortKey",
 }
+toc_object_entries_show_parents = "hide"
 html_theme = "pydata_sphinx_theme"
 
 
