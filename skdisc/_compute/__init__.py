@@ -26,14 +26,17 @@ from ._left_out import LeftOut, downdates, left_out_distances
 from ._moments import Moments, Spread, class_moments, merge_moments, resampled_moments
 from ._whitening import (
     RANK_TOLERANCE,
+    SAFE_TOLERANCE,
     independent_columns,
     squared_distances,
+    unwhiten,
     whiten,
     whitened,
 )
 
 __all__ = [
     "RANK_TOLERANCE",
+    "SAFE_TOLERANCE",
     "Distinct",
     "Frame",
     "LeftOut",
@@ -60,6 +63,7 @@ __all__ = [
     "squared_lengths",
     "tie_probability",
     "typical_deviations",
+    "unwhiten",
     "whiten",
     "whitened",
     "within_frame",

@@ -47,6 +47,17 @@ class Distinct(NamedTuple):
             factors.append(np.full(len(chosen), factor))
         return np.concatenate(positions), np.concatenate(factors)
 
+    def scorable(
+        self, most: int, mass: np.ndarray, sizes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the positions and weights of about ``most`` rows to leave out.
+
+        A row whose ``mass`` is all of its class's size cannot be scored.
+        """
+        rows, factors = self.thin(most)
+        usable = mass[rows] < 0.999 * sizes[self.codes[rows]]
+        return rows[usable], (factors * self.weights[rows])[usable]
+
 
 def evenly(n: int, most: int) -> np.ndarray:
     """Return up to ``most`` positions in range(n), spread without a fixed period."""

@@ -12,6 +12,8 @@ from ._frames import Frame, separating_scale, typical_deviations
 # A column is a combination of others if they leave less than this share of its
 # variance. That is above the rounding of six-digit input, and below MASS's 1e-8.
 RANK_TOLERANCE = 1e-9
+# For shortcuts: so far above that, that rounding cannot make them and a refit disagree.
+SAFE_TOLERANCE = 1e-6
 _CLEARLY_INDEPENDENT = 1e-3  # above this share, no closer look is needed
 _NOISE = 1e-14  # what arithmetic alone leaves
 
@@ -40,6 +42,12 @@ def whiten(
     sound = pivots * pivots > tolerance * np.abs(stack.diagonal(0, 1, 2)) + floor
     log_roots = np.log(np.where(sound, pivots, np.nan)).sum(axis=1)
     return inverses.reshape(covariances.shape), log_roots.reshape(shape)
+
+
+def unwhiten(whiteners: np.ndarray) -> np.ndarray:
+    """Return the stack of covariances from which `whiten` gave these."""
+    factors = np.linalg.inv(whiteners)
+    return factors @ factors.swapaxes(1, 2)
 
 
 def _whiten_many(stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

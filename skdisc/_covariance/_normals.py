@@ -22,11 +22,6 @@ class Normals(NamedTuple):
     # covariance. None for the plug-in rule.
     evidence: tuple[np.ndarray, np.ndarray] | None
 
-    def covariances(self) -> np.ndarray:
-        """Return the covariances of the frame's coordinates."""
-        factors = np.linalg.inv(self.whiteners)
-        return factors @ factors.swapaxes(1, 2)
-
     def reorder(self, classes: np.ndarray) -> "Normals":
         """Return the densities of these classes."""
         matrices = classes if len(self.whiteners) > 1 else slice(None)

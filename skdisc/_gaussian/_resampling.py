@@ -7,6 +7,7 @@ drop columns or borrow strength. The caller refits those.
 import numpy as np
 
 from .._compute import (
+    SAFE_TOLERANCE,
     LeftOut,
     Moments,
     blocks,
@@ -18,9 +19,6 @@ from .._compute import (
 )
 from .._covariance import Normals, blend, log_density, shrink
 from .._validation import Sample
-
-# Far above the tolerance of a fit, so that rounding cannot make the two disagree.
-_SAFE = 1e-6
 
 
 def left_out_densities(
@@ -34,7 +32,7 @@ def left_out_densities(
     left = LeftOut(Z, codes, np.ones(n))
     if normals.shrinkage == 0:
         (distances,), (log_roots,) = left_out_distances(
-            left, moments, pooling, np.zeros(1), _SAFE
+            left, moments, pooling, np.zeros(1), SAFE_TOLERANCE
         )
         if pooling < 1:
             log_roots[sizes < 2] = np.nan
@@ -93,14 +91,14 @@ def _refit(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Factorise the covariances of B refits, from sizes (K, B) and their scatters."""
     pooled = scatters.sum(axis=0) / (sizes - 1).sum(axis=0)[:, None, None]
-    whiteners, pooled_roots = whiten(pooled[None], _SAFE, _SAFE)
+    whiteners, pooled_roots = whiten(pooled[None], SAFE_TOLERANCE, SAFE_TOLERANCE)
     if pooling == 1 and normals.shrinkage == 0:
         return whiteners, pooled_roots
     blended = pooled[None]
     if pooling < 1:
         blended = blend(scatters / (sizes - 1)[..., None, None], pooled, pooling)
     shrunk = shrink(blended, pooled.diagonal(0, 1, 2), normals.shrinkage)
-    whiteners, log_roots = whiten(shrunk, _SAFE, _SAFE)
+    whiteners, log_roots = whiten(shrunk, SAFE_TOLERANCE, SAFE_TOLERANCE)
     return whiteners, np.where(np.isnan(pooled_roots), np.nan, log_roots)
 
 

@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import DensityClassifier, all_or_nothing
-from .._compute import Spread
+from .._compute import Spread, unwhiten
 from .._covariance import (
     Coordinates,
     Normals,
@@ -214,7 +214,7 @@ class GaussianRule(DensityClassifier):
         check_is_fitted(self, "classes_")
         normals = self._normals
         require_matrices(len(normals.whiteners), self.n_features_in_, self._spread)
-        return normals.frame.covariances(normals.covariances(), normals.shrinkage)
+        return normals.frame.covariances(unwhiten(normals.whiteners), normals.shrinkage)
 
     def _shortcuts_apply(self, rescaled: bool) -> bool:
         return hasattr(self, "partial_fit")

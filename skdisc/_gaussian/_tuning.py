@@ -42,9 +42,7 @@ def choose_regularization(
         )
         scatters += unit * shares[:, None, None] * np.diag(coordinates.added)
     moments = moments._replace(sizes=unit * moments.sizes, scatters=scatters)
-    scored, factors = distinct.thin(_SCORED_ROWS)
-    usable = mass[scored] < 0.999 * moments.sizes[distinct.codes[scored]]
-    scored, weights = scored[usable], (factors * distinct.weights[scored])[usable]
+    scored, weights = distinct.scorable(_SCORED_ROWS, mass, moments.sizes)
     Z = coordinates.frame.project(sample.X[distinct.rows[scored]])
     codes, K = distinct.codes[scored], len(moments.sizes)
     losses = np.zeros((len(poolings), len(shrinkages)))

@@ -50,16 +50,15 @@ def automatic_kernels(sample: Sample, factor: float) -> Choice:
     relevance, relevant = _relevance(views[-1], some)
 
     most = min(_SCORED_ROWS / (1 + views[0].Z.shape[1] / 200), 1e5 / K)
-    scored, factors = some.thin(int(max(most, 300)))
-    sizes = views[0].moments.sizes[some.codes[scored]]
-    usable = np.flatnonzero(mass[scored] < 0.999 * sizes)
-    usable = usable[evenly(len(usable), int(2 * max(most, 300)))]  # if classes are many
+    most = max(most, 300)
+    scored, weights = some.scorable(int(most), mass, views[0].moments.sizes)
+    fewer = evenly(len(scored), int(2 * most))  # if classes are many
+    scored, weights = scored[fewer], weights[fewer]
     require_memory(
-        350 * K * len(usable),
+        350 * K * len(scored),
         f'Choosing the "auto" bandwidth for {K:,} classes',
         'Use "normal_reference".',
     )
-    scored, weights = scored[usable], (factors * some.weights[scored])[usable]
     log_shares = np.log(sample.sizes / sample.sizes.sum())
     if len(scored) and views[0].Z.size:
         rules = [view.family(scored, mass) for view in views]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compute import Frame, blocks, whitened
+from .._compute import Frame, blocks, unwhiten, whitened
 
 FARTHEST = 1e145  # in kernel widths; the square still fits in a double
 
@@ -60,8 +60,7 @@ class Kernels(NamedTuple):
         if self.whiteners.ndim == 2:
             matrices = self.whiteners[:, None] ** -2.0 * np.eye(self.means.shape[1])
         else:
-            factors = np.linalg.inv(self.whiteners)
-            matrices = factors @ factors.swapaxes(1, 2)
+            matrices = unwhiten(self.whiteners)
         return np.concatenate(
             [
                 self.frame.covariances(matrix[None], outside)

@@ -7,13 +7,10 @@ refit might have to borrow a variance.
 
 import numpy as np
 
-from .._compute import blocks, resampled_moments, whiten, whitened
+from .._compute import SAFE_TOLERANCE, blocks, resampled_moments, whiten, whitened
 from .._validation import Sample
 from ._classical import normal_reference
 from ._densities import Kernels
-
-# Far above the tolerance of a fit, so that rounding cannot make the two disagree.
-_SAFE = 1e-6
 
 
 def left_out_densities(
@@ -71,10 +68,12 @@ def _refitted(
         sizes, _, scatters = resampled_moments(Z[rows], counts[:, rows], diagonal)
         covariances = (scatters.T / (sizes - 1)).T
         if diagonal:  # a stack of 1 x 1 matrices
-            whiteners, log_roots = whiten(covariances[..., None, None], _SAFE, _SAFE)
+            whiteners, log_roots = whiten(
+                covariances[..., None, None], SAFE_TOLERANCE, SAFE_TOLERANCE
+            )
             whiteners, log_roots = whiteners.reshape(B, 1, p), log_roots.sum(axis=1)
         else:
-            whiteners, log_roots = whiten(covariances, _SAFE, _SAFE)
+            whiteners, log_roots = whiten(covariances, SAFE_TOLERANCE, SAFE_TOLERANCE)
         widths = reference * normal_reference(sizes, p)
         whiteners, log_roots = (
             whiteners / widths[:, None, None],
