@@ -95,7 +95,9 @@ class Scenario:
         for distribution, size in zip(self.distributions.values(), sizes, strict=True):
             X[start : start + size] = draw(distribution, size, rng)
             start += size
-        return X, self.classes.repeat(sizes)
+        # Before NumPy 2.2.3, `repeat` overwrites the shape of its input while it works,
+        # and other threads may be reading `classes`.
+        return X, self.classes.copy().repeat(sizes)
 
     def _sizes(self, n_per_class: Any) -> list[int]:
         if hasattr(n_per_class, "keys"):

@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -58,3 +61,11 @@ def test_bad_requests():
         Scenario(pair).sample([1, 2, 3])
     with pytest.raises(MemoryError, match="Draw fewer"):
         Scenario(pair).sample(10**13)
+
+
+def test_threads_can_share_a_scenario_with_text_labels():
+    scenario = Scenario({"low": stats.norm(0), "high": stats.norm(2)})
+    expected = np.repeat(["high", "low"], 2000)
+    with ThreadPoolExecutor(4) as pool:
+        for _, y in pool.map(partial(scenario.sample, 2000), range(1000)):
+            assert np.array_equal(y, expected)
