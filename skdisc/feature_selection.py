@@ -1,5 +1,6 @@
 """Stepwise selection of features by Wilks' lambda."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,11 +13,17 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._base import all_or_nothing
-from ._compute import RANK_TOLERANCE
+from ._compute import CLEARLY_INDEPENDENT, NOISE, SWAMPED, Resolution, UndefinedError
 from ._validation import check_choice, check_integer, check_number
-from .stats._geometry import SLIVER, Basis, Scatter, labelled_sample, lengths
+from .stats._geometry import (
+    SLIVER,
+    Basis,
+    Scatter,
+    independent,
+    labelled_sample,
+    lengths,
+)
 from .stats._manova import f_test
-from .stats._results import UndefinedError
 
 __all__ = ["StepwiseSelector"]
 
@@ -176,6 +183,11 @@ class _Search:
         self.scatter = scatter
         self.roots = (scatter.within / scale, total / scale)
         self.squares = [lengths(root) ** 2 for root in self.roots]
+        X, ordinary = scatter.sample.X, np.ones(len(scale))
+        ordinary[scatter.frame.columns] = Resolution.of(X, scatter.frame).ordinary
+        if (swamped := ordinary < SWAMPED).any():
+            independent(X[:, swamped])  # refuses outliers that hide the other rows
+        self.slivers = SLIVER * ordinary
         self.selected: list[int] = []
         self.steps: list[_Step] = []
         self.wilks = 1.0
@@ -199,17 +211,22 @@ class _Search:
                 self.roots, self.squares, self._factors(), strict=True
             )
         )
-        new = (within > RANK_TOLERANCE) | (total > RANK_TOLERANCE * self.squares[1])
+        new = (within > NOISE) | (total > NOISE * self.squares[1])
         new[self.selected] = False
-        ratios = np.where(new, (within + SLIVER**2) / (total + SLIVER**2), np.inf)
-        # The first of the nearly best, so that rounding cannot choose among equals.
-        best = int((ratios <= ratios.min() * (1 + 1e-6)).argmax())
-        after = frozenset([*self.selected, best])
-        if not new.any() or after in self.visited:
-            return False
-        test = self._test(ratios[best], len(self.selected))
-        if self.selected and test[-1] > alpha:
-            return False
+        ratios = (within + self.slivers**2) / (total + self.slivers**2)
+        while True:
+            ratios[~new] = np.inf
+            # The first of the nearly best, so that rounding cannot choose among equals.
+            best = int((ratios <= ratios.min() * (1 + 1e-6)).argmax())
+            after = frozenset([*self.selected, best])
+            if not new.any() or after in self.visited:
+                return False
+            test = self._test(ratios[best], len(self.selected))
+            if self.selected and test[-1] > alpha:
+                return False
+            if within[best] > CLEARLY_INDEPENDENT or self._all_count(list(after)):
+                break
+            new[best] = False
         self.visited.add(after)
         self.selected.append(best)
         self._record("enter", best, ratios[best], test)
@@ -233,8 +250,16 @@ class _Search:
                 for A in inverses
             ]
 
+    def _all_count(self, columns: list[int]) -> bool:
+        """Say whether none of these columns merely repeats the others."""
+        frame = self.scatter.frame
+        scale = np.full(len(frame.scale), np.inf)
+        scale[columns] = frame.scale[columns]
+        scatter = replace(self.scatter, frame=frame._replace(scale=scale))
+        return len(Basis.of(scatter).columns) == len(columns)
+
     def _factors(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        slivers = SLIVER * np.eye(len(self.selected))
+        slivers = np.diag(self.slivers[self.selected])
         return [
             np.linalg.qr(np.vstack([root[:, self.selected], slivers]))
             for root in self.roots

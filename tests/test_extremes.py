@@ -11,7 +11,10 @@ from skdisc import (
     LinearDiscriminant,
     QuadraticDiscriminant,
 )
+from skdisc.feature_selection import StepwiseSelector
 from skdisc.model_selection import leave_one_out_error
+from skdisc.plot import ChiSquareQQDisplay
+from skdisc.stats import wilks_lambda
 from tests.estimators import each, fitted
 from tests.helpers import two
 
@@ -38,6 +41,36 @@ def test_an_outlier_does_not_make_columns_look_redundant():
     pooled = (np.cov(X[:100].T) + np.cov(X[100:].T)) / 2
     expected = np.linalg.solve(pooled, X[100:].mean(axis=0) - X[:100].mean(axis=0))
     assert_allclose(LinearDiscriminant().fit(X, y).coef_[0], expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        LinearDiscriminant().fit,
+        QuadraticDiscriminant().fit,
+        FuzzyCMeansClassifier().fit,
+        StepwiseSelector().fit,
+        wilks_lambda,
+        ChiSquareQQDisplay.from_data,
+    ],
+)
+@pytest.mark.parametrize("value", [999_999_999, -1e30])
+def test_an_outlier_that_hides_the_covariance_is_named(work, value):
+    X, y = two(0, n=100)
+    X[7] = value
+    with pytest.raises(ValueError, match=r"outliers .* codes for missing values"):
+        work(X, y)
+
+
+@pytest.mark.parametrize("value", [1e6, 1e9, 1e30])
+def test_a_copy_of_a_column_with_an_outlier_changes_nothing(value):
+    X, y = two(0, n=100)
+    X[7, 0] = value
+    padded = np.c_[X, 2.54 * X[:, 0]]
+    assert_allclose(
+        LinearDiscriminant().fit(padded, y).predict_proba(padded),
+        LinearDiscriminant().fit(X, y).predict_proba(X),
+    )
 
 
 @each(DEFAULTS)

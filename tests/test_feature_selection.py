@@ -94,6 +94,26 @@ def test_a_perfect_column_is_kept_with_those_that_finish_its_work(direction):
 
 
 @pytest.mark.parametrize("direction", DIRECTIONS)
+def test_an_outlier_does_not_make_columns_look_redundant(direction):
+    X, y = two(0, n=100)
+    X[:, 1] *= -1
+    near, far = (
+        StepwiseSelector(direction).fit(np.r_[X, [[value] * 3]], np.r_[y, 0])
+        for value in (999, 999_999)
+    )
+    assert far.support_.tolist() == near.support_.tolist()
+    assert far.wilks_lambda_ == pytest.approx(near.wilks_lambda_, rel=0.01)
+    assert far.wilks_lambda_ < 0.6
+
+
+@given(st.integers(0, 999))
+def test_a_sum_of_coarsely_stored_columns_is_not_selected_beside_them(seed):
+    X, y = two(seed, n=100)
+    X = np.c_[X + 1e4, X.sum(axis=1) + 3e4].astype(np.float32)
+    assert StepwiseSelector("forward", alpha_enter=1).fit(X, y).support_.sum() == 3
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
 def test_limits(direction):
     X, y = load("banknote")
     assert StepwiseSelector(direction, max_features=2).fit(X, y).support_.sum() == 2

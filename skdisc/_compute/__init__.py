@@ -24,10 +24,17 @@ from ._copies import (
 from ._frames import Frame, squared_lengths, typical_deviations, within_frame
 from ._left_out import LeftOut, downdates, left_out_distances
 from ._moments import Moments, Spread, class_moments, merge_moments, resampled_moments
+from ._rank import (
+    CLEARLY_INDEPENDENT,
+    NOISE,
+    SWAMPED,
+    Resolution,
+    UndefinedError,
+    independent_columns,
+)
 from ._whitening import (
     RANK_TOLERANCE,
     SAFE_TOLERANCE,
-    independent_columns,
     squared_distances,
     unwhiten,
     whiten,
@@ -35,13 +42,18 @@ from ._whitening import (
 )
 
 __all__ = [
+    "CLEARLY_INDEPENDENT",
+    "NOISE",
     "RANK_TOLERANCE",
     "SAFE_TOLERANCE",
+    "SWAMPED",
     "Distinct",
     "Frame",
     "LeftOut",
     "Moments",
+    "Resolution",
     "Spread",
+    "UndefinedError",
     "blocks",
     "class_moments",
     "distinct_rows",

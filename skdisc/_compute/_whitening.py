@@ -1,4 +1,4 @@
-"""Factorising covariances, judging their rank, and measuring distances with them."""
+"""Factorising covariances, and measuring distances with them."""
 
 import math
 
@@ -6,16 +6,12 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
 from ._arrays import blocks
-from ._copies import evenly
-from ._frames import Frame, separating_scale, typical_deviations
 
 # A column is a combination of others if they leave less than this share of its
 # variance. That is above the rounding of six-digit input, and below MASS's 1e-8.
 RANK_TOLERANCE = 1e-9
 # For shortcuts: so far above that, that rounding cannot make them and a refit disagree.
 SAFE_TOLERANCE = 1e-6
-_CLEARLY_INDEPENDENT = 1e-3  # above this share, no closer look is needed
-_NOISE = 1e-14  # what arithmetic alone leaves
 
 
 def whiten(
@@ -61,72 +57,6 @@ def _whiten_many(stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         work[j] /= np.where(pivots[j] > 1e-150, pivots[j], np.inf)
         work[j + 1 :] -= work[j, j + 1 : p, None] * work[j]
     return work[:, p:].transpose(2, 0, 1), pivots.T
-
-
-def _resolution(X: np.ndarray, frame: Frame) -> tuple[np.ndarray, np.ndarray]:
-    """Return each column's tolerance for rank, and the variance of its rounding.
-
-    Both are shares of its variance within classes. One gross outlier would make all
-    columns look alike, so the tolerance follows the spread of the ordinary rows.
-    """
-    X = np.asarray(X[evenly(len(X), 1000)][:, frame.columns], dtype=np.float64)
-    scale = frame.scale[frame.columns]
-    ordinary = np.minimum(typical_deviations(X) / scale, 1)
-    with np.errstate(over="ignore"):
-        single = (X.astype(np.float32) == X).all(axis=0) & (np.round(X) != X).any(
-            axis=0
-        )
-    steps = np.where(single, 2.0**-23, 2.0**-52) * np.abs(frame.center[frame.columns])
-    return np.maximum(RANK_TOLERANCE * ordinary**2, _NOISE), np.minimum(
-        steps / scale, 0.01
-    ) ** 2
-
-
-def independent_columns(
-    pooled: np.ndarray, means: np.ndarray, most: float, X: np.ndarray, frame: Frame
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """Find the standardised columns that repeat earlier ones within every class.
-
-    Returns the columns to keep, and a variance to add to each. A repeat is dropped if
-    the class means obey the same relation. If they do not, it separates the classes,
-    and is kept with a small variance of its own. Returns None if the rank has reached
-    ``most``, the most that the rows allow, so that the relation may be an accident.
-    X holds rows in the data's units, which show how finely they are recorded.
-    """
-    p = len(pooled)
-    if p <= most and np.isfinite(whiten(pooled, _CLEARLY_INDEPENDENT, 1e-20)[1]):
-        return np.arange(p), np.zeros(p)
-    tolerances, rounding = _resolution(X, frame)
-    # Row j of `relations` is column j less its regression on the free columns before
-    # it.
-    relations, variances = np.eye(p), np.ones(p)
-    free, keep, added = np.zeros(p, dtype=bool), np.ones(p, dtype=bool), np.zeros(p)
-    rank = 0
-    for j in range(p):
-        if pooled[j, j] < 0.5:  # constant within classes, and scaled to suit
-            added[j] = 1
-            continue
-        earlier = relations[:j, :j]
-        slopes = free[:j] * (earlier @ pooled[j, :j]) / variances[:j]
-        relation = relations[j, : j + 1]
-        relation[:j] = -slopes @ earlier
-        rest = pooled[j, j] - slopes**2 @ variances[:j]
-        noise = relation**2 @ (rounding[: j + 1] + _NOISE / 10)
-        if rank < most and rest > max(tolerances[j], noise):
-            free[j], variances[j], rank = True, rest, rank + 1
-            continue
-        # The relation's own error grows with the distance at which it is applied.
-        error = math.sqrt(max(rest, noise)) * (
-            3 + np.abs(means[:, : j + 1][:, free[: j + 1]]).max(initial=0)
-        )
-        (scale,) = separating_scale(means[:, : j + 1] @ relation[:, None], 3 * error)
-        if np.isinf(scale):
-            keep[j] = False
-        elif rank >= most:
-            return None
-        else:
-            added[j] = max(scale**2, 10 * noise)
-    return np.flatnonzero(keep), added[keep]
 
 
 def whitened(Z: np.ndarray, mean: np.ndarray, whitener: np.ndarray) -> np.ndarray:

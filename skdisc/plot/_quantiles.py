@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, chdtri, ndtri
 
+from .._compute import squared_lengths
 from .._validation import Sample, check_sample
+from ..stats._geometry import centered, independent
 from ._data import choose_features, with_features
 from ._display import Display
 from ._style import Style, draw_points, label_axes, number_ticks
@@ -197,14 +199,9 @@ def _order_statistics(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _squared_distances(X: np.ndarray) -> tuple[np.ndarray, int]:
     """Return (n - 1) times the leverages, and the rank of the centred rows."""
-    varying = X[:, np.ptp(X, axis=0) > 0]
-    if not varying.size:
-        return np.empty(0), 0
-    basis, spread, _ = np.linalg.svd(
-        (varying - varying.mean(axis=0)) / varying.std(axis=0), full_matrices=False
-    )
-    rank = int(np.count_nonzero(spread > 1e-6 * spread[0]))
+    kept = independent(X)
     # With no row to spare, every row is equally far from the mean.
-    if len(X) <= rank + 1:
-        return np.empty(0), rank
-    return (len(X) - 1) * (basis[:, :rank] ** 2).sum(axis=1), rank
+    if not 0 < len(kept) < len(X) - 1:
+        return np.empty(0), len(kept)
+    basis = np.linalg.qr(centered(X[:, kept]))[0]
+    return (len(X) - 1) * squared_lengths(basis), len(kept)

@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import ndtr
 
+from .._compute import UndefinedError
 from .._validation import Sample, as_generator, check_number, listing
 from ._covariances import box_test
 from ._geometry import at_most, centered, labelled_sample, lengths, sphered
 from ._normality import henze_zirkler_test, kurtosis_test, skewness_test
 from ._outliers import outlier_table
-from ._results import NormalityResult, UndefinedError, sentences, titled_tables
+from ._results import NormalityResult, sentences, titled_tables
 from ._shapiro import SHAPIRO_ROWS, royston_test, shapiro_scores, shapiro_statistics
 
 _COLUMNS = ["statistic", "df", "pvalue", "verdict", "note"]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import digamma
 
-from .._compute import class_moments, whiten
+from .._compute import UndefinedError, class_moments, whiten
 from .._validation import Sample, listing
 from ._geometry import (
     Basis,
@@ -18,7 +18,7 @@ from ._geometry import (
     named,
     too_few,
 )
-from ._results import UndefinedError, sentences, warn_if_unreliable
+from ._results import sentences, warn_if_unreliable
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,14 @@ from scipy.linalg import solve_triangular
 from .._compute import (
     Frame,
     Spread,
+    UndefinedError,
     class_moments,
     distinct_rows,
     independent_columns,
     within_frame,
 )
 from .._validation import Sample, check_sample, check_table, column_names, listing
-from ._results import UndefinedError, sentences
+from ._results import sentences
 
 # The spread within classes granted to a column that has none, relative to its gaps.
 SLIVER = 1e-6

@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import chdtr, chdtrc, chdtri
 
-from .._compute import resampled_moments, squared_distances, whiten
+from .._compute import UndefinedError, resampled_moments, squared_distances, whiten
 from .._validation import as_generator, check_number
 from ._geometry import centered, named_table, shuffled, spanning
-from ._results import UndefinedError, sentences
+from ._results import sentences
 
 _STARTS, _FINALISTS, _SEARCH_ROWS = 200, 10, 600
 _REACH = 30  # in median absolute deviations

@@ -8,10 +8,6 @@ import pandas as pd
 from .._validation import warn
 
 
-class UndefinedError(ValueError):
-    """The statistic does not exist for these data."""
-
-
 @dataclass(frozen=True)
 class NormalityResult:
     """A test of normality.

@@ -8,10 +8,10 @@ from numpy.polynomial.polynomial import polyval
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, log_ndtr, ndtri, ndtri_exp
 
-from .._compute import blocks
+from .._compute import UndefinedError, blocks
 from .._validation import as_generator, check_integer
 from ._geometry import at_most, centered, lengths, named_table, spanning, sphered
-from ._results import NormalityResult, UndefinedError, sentences, warn_if_unreliable
+from ._results import NormalityResult, sentences, warn_if_unreliable
 
 # The largest samples for which Royston fitted his approximations.
 SHAPIRO_ROWS, _ROYSTON_ROWS = 5000, 2000

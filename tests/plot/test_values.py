@@ -82,6 +82,12 @@ def test_chi_square_distances_ignore_units_and_redundant_columns():
     assert "too few" in display.axes_[2].texts[0].get_text()
 
 
+def test_an_outlier_takes_no_degree_of_freedom_from_the_chi_square_plot():
+    X, y = two(0, n=100)
+    X[7] = 9_999_999
+    assert plot.ChiSquareQQDisplay.from_data(X, y).df == [3, 3]
+
+
 def test_a_small_normal_class_follows_the_chi_square_plots_line():
     rng = np.random.default_rng(0)
     samples = rng.normal(size=(300, 30, 20))
