@@ -21,6 +21,8 @@ _ROWS, _SCORED_ROWS = 6000, 2000
 # The weights of the relevance kernel are fitted to the very loss that scores it. This
 # is the handicap for each, in units of log likelihood.
 _OPTIMISM = 2.5
+# Every other covariance comes at eight widths, and would outvote the corrected one.
+_HEAD_START = np.log(8)
 
 
 class Choice(NamedTuple):
@@ -74,7 +76,7 @@ def automatic_kernels(sample: Sample, factor: float) -> Choice:
         )
     else:  # nothing can be left out: take the nearest mean
         candidates, temperatures, votes, best = (
-            [Candidate(False, 1.0, 1.0, 1.0)],
+            [Candidate("variance_preserving", False, 1.0, 1.0, 1.0)],
             [1.0],
             np.ones(1),
             0,
@@ -108,10 +110,7 @@ def automatic_kernels(sample: Sample, factor: float) -> Choice:
         members.append(
             Member(kernels(i), warp if rule.transformed else NO_WARP, **share)
         )
-        kind = "relevance" if rule.by_relevance else "variance_preserving"
-        table.append(
-            {"kernel": kind} | rule._replace(width=width(rule))._asdict() | share
-        )
+        table.append(rule._replace(width=width(rule))._asdict() | share)
     average = Average(members, log_shares, np.log(everything.weights.sum()))
     return Choice(
         average, kernels(best), table, relevance / (relevance.sum() or 1), warp
@@ -172,10 +171,10 @@ def _compare(
     del found
     fitted = np.array([rule.by_relevance for rule in candidates])
     costly = np.array([not rule.is_normal for rule in candidates])
+    corrected = np.array([rule.kernel == "corrected" for rule in candidates])
     # A kernel pays for its width as for any parameter; that favours the normal rules.
-    shares = plausibility(
-        np.array(losses), weights, _OPTIMISM * n_relevant * fitted + costly
-    )
+    penalties = _OPTIMISM * n_relevant * fitted + costly - _HEAD_START * corrected
+    shares = plausibility(np.array(losses), weights, penalties)
     plain = ~fitted & [not rule.transformed for rule in candidates]
     totals = np.array(losses) @ weights + 1e-4 * np.arange(len(plain))
     best = int(np.where(plain, totals, np.inf).argmin())

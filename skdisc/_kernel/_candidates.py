@@ -7,7 +7,7 @@ linear or quadratic discriminant analysis. A row left out leaves m and C too.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,11 @@ from .._compute import (
     class_moments,
     downdates,
     squared_lengths,
+    whiten,
     within_frame,
 )
 from .._covariance import Coordinates, fit_normals, require_matrices
+from . import _spectra
 from ._densities import Kernels, place_kernels
 from ._warp import Warp
 
@@ -35,6 +37,7 @@ _MOST_FACTORISING = 2e9  # classes x features³, beyond which classes share a co
 class Candidate(NamedTuple):
     """The settings of one rule. The relevance kernel has no pooling or shrinkage."""
 
+    kernel: Literal["variance_preserving", "corrected", "relevance"]
     transformed: bool
     pooling: float
     shrinkage: float
@@ -43,7 +46,7 @@ class Candidate(NamedTuple):
     @property
     def by_relevance(self) -> bool:
         """Whether this kernel weights the features, and does not preserve variance."""
-        return bool(np.isnan(self.pooling))
+        return self.kernel == "relevance"
 
     @property
     def is_normal(self) -> bool:
@@ -56,6 +59,7 @@ class View:
 
     def __init__(self, X: np.ndarray, distinct: Distinct, warp: Warp) -> None:
         self.warp, self.codes, self.weights = warp, distinct.codes, distinct.weights
+        self.transformed = bool(len(warp.columns))
         self.X, self.members = warp.apply(X[distinct.rows]), distinct.members
         raw = class_moments(self.X, self.members, self.weights, "diagonal")
         self.plain, self.separating = within_frame(raw)
@@ -85,12 +89,13 @@ class View:
             densities = self._left_out(left, scored, pooling, shrinkages)
             for shrinkage, by_width in zip(shrinkages, densities, strict=True):
                 for width, values in zip(_WIDTHS.tolist(), by_width, strict=True):
-                    yield (
-                        Candidate(
-                            bool(len(self.warp.columns)), pooling, shrinkage, width
-                        ),
-                        values,
-                    )
+                    settings = self.transformed, pooling, shrinkage, width
+                    yield Candidate("variance_preserving", *settings), values
+        if _spectra.worth_correcting(self.moments):
+            rule = Candidate(
+                "corrected", self.transformed, np.nan, _spectra.SHRINKAGE, 1.0
+            )
+            yield rule, _spectra.left_out_densities(left, self.moments)
 
     def weighted(
         self, scored: np.ndarray, mass: np.ndarray, frame: Frame
@@ -104,7 +109,10 @@ class View:
         for width, values in zip(
             _RELEVANCE_WIDTHS.tolist(), np.stack(densities, 1), strict=True
         ):
-            yield Candidate(bool(len(self.warp.columns)), np.nan, np.nan, width), values
+            yield (
+                Candidate("relevance", self.transformed, np.nan, np.nan, width),
+                values,
+            )
 
     def _left_out(
         self,
@@ -199,6 +207,10 @@ class View:
             return place_kernels(
                 relevant, *rows, origins, origins + 1 / (width * factor)
             )
+        if candidate.kernel == "corrected":
+            whiteners, _ = whiten(_spectra.corrected_covariances(self.moments), 0.0)
+            means = self.moments.means
+            return place_kernels(self.frame, *rows, means, whiteners / factor, pull=0.0)
         nothing = np.zeros(0)
         coordinates = Coordinates(
             self.frame, self.moments, nothing, nothing, nothing, None
