@@ -38,7 +38,7 @@ def normality_sentence(checks: AssumptionsResult) -> str:
     tested = verdicts[verdicts.isin(_DECIDED)]
     rejected = tested.index[tested == "rejected"]
     if tested.empty:
-        return "Normality cannot be tested in any class."
+        return "Multivariate normality cannot be tested in any class."
     if len(rejected) == len(verdicts):
         found = "is rejected in every class"
     elif len(rejected):
@@ -82,6 +82,9 @@ def assumptions_section(findings: Findings) -> Iterator[Block]:
             f"Outlying by robust distance, but kept: {counted(len(flagged), 'row')} "
             f"(farthest first, index {listing(flagged.index, limit=5)})."
         )
+        counts = checks.outliers.dropna(subset="n_outliers")
+        if counts["n_rows"].min() < 10 * findings.data.X.shape[1]:
+            items[-1] += " In classes this small, many rows are flagged by chance."
     yield Bullets(items)
     yield from _by_class(findings)
     yield _by_feature(findings)

@@ -74,7 +74,8 @@ class Table:
         for j, (name, *cells) in enumerate(zip(self.header, *self.rows, strict=True)):
             if j >= self.stub and any(cell.endswith("*") for cell in cells):
                 cells = [cell if cell.endswith("*") else f"{cell} " for cell in cells]
-            limit = 40 if j < self.stub else max(11, *map(len, cells))
+            words = [word[:24] for word in name.split()]
+            limit = 40 if j < self.stub else max(11, *map(len, cells + words))
             top = textwrap.wrap(name, limit)
             body = [textwrap.wrap(c, limit) if len(c) > limit else [c] for c in cells]
             width = max(len(line) for cell in (top, *body) for line in cell)

@@ -27,6 +27,7 @@ class Prepared:
     dropped_rows: pd.Series  # the reason, by the caller's index
     dropped_columns: dict[Any, str]
     lost_classes: list[Any]
+    reordered: bool  # y has the index of X, but in another order
 
     @property
     def y(self) -> np.ndarray:
@@ -65,7 +66,8 @@ def prepare(X: Any, y: Any, priors: Any, costs: Any) -> Prepared:
             )
         table, y = table.drop(columns=y), table[y]
     labels = _as_labels(y, len(table))
-    labelled = labels.notna().to_numpy()
+    blanks = [v for v in labels.unique() if isinstance(v, str) and not v.strip()]
+    labelled = (labels.notna() & ~labels.isin(blanks)).to_numpy()
     named, codes = encode_labels(labels[labelled])
     sizes = np.bincount(codes, minlength=len(named))
     _require_classes(named, sizes, "")
@@ -115,6 +117,10 @@ def prepare(X: Any, y: Any, priors: Any, costs: Any) -> Prepared:
         _reasons(gaps[~kept], labelled[~kept]),
         dropped,
         named[~present].tolist(),
+        isinstance(X, pd.DataFrame | pd.Series)
+        and isinstance(y, pd.Series)
+        and not y.index.equals(X.index)
+        and bool(y.index.isin(X.index).all()),
     )
 
 
@@ -185,9 +191,12 @@ def _as_numbers(column: pd.Series, labels: pd.Series) -> np.ndarray | str:
 
 def _is_counter(values: np.ndarray) -> bool:
     """Say whether these are row numbers, perhaps shuffled and with some rows gone."""
-    if len(values) < 20 or not 0 <= values.min() <= values.max() <= 1.5 * len(values):
+    values = np.sort(values[~np.isnan(values)])
+    gaps = np.diff(values)
+    if len(values) < 20 or (values % 1).any() or not gaps.all():
         return False
-    return bool((values % 1 == 0).all()) and len(np.unique(values)) == len(values)
+    # The second case is a count that jumps, such as to a new thousand for each class.
+    return bool(gaps.mean() <= 1.5 or np.mean(gaps == 1) >= 0.8)
 
 
 def _gappy_columns(

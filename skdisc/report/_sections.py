@@ -98,7 +98,8 @@ def _to_spread(values: list[float], spread: float) -> list[str]:
     """Write a feature's means as finely as its spread warrants."""
     size = max(map(abs, values))
     decimals = decimals_for(spread if spread > 1e-13 * size else size, 3)
-    return [fixed(v, decimals) if decimals < 8 else f"{v:.2e}" for v in values]
+    digits = max(decimals - decimals_for(size, 1), 2)
+    return [fixed(v, decimals) if decimals < 8 else f"{v:.{digits}e}" for v in values]
 
 
 def canonical_section(findings: Findings) -> Iterator[Block]:

@@ -96,6 +96,11 @@ def _reasons(findings: Findings) -> Iterator[str]:
 
 def _cautions(findings: Findings) -> Iterator[str]:
     data, comparison = findings.data, findings.comparison
+    if data.reordered:
+        yield (
+            "X and y have the same index in different orders, and were paired by "
+            "position. To pair them by index, pass y.loc[X.index]."
+        )
     if comparison.table.loc[comparison.chosen, "high"] >= comparison.baseline:
         yield (
             f"The interval reaches the {_measure(findings)[0]} of always predicting "
@@ -107,7 +112,7 @@ def _cautions(findings: Findings) -> Iterator[str]:
     if (lone := data.sizes == 1).any():
         yield (
             f"There is only one row of {listing(data.classes[lone], 'class')}. It "
-            "cannot be tested, so the estimate counts it as misclassified."
+            "cannot be tested, so it counts as misclassified in the left-out error."
         )
     yield from findings.cautions
 

@@ -166,6 +166,13 @@ def henze_zirkler_test(Z: np.ndarray, note: str, subject: str) -> NormalityResul
     pvalue = ndtr((log_mean - np.log1p(excess)) / np.sqrt(log_variance))
     # In simulation the size passes 10% only here, and soon reaches 100%.
     doubt = _too_often("Henze-Zirkler", Z, subject) if p > 7 and n < 2 * p else ""
+    # A few rare close pairs then make up the variance, and only skewness is noticed.
+    n_close = n * n / 2 * ((1 + 4 * b) / a**2) ** (p / 2)
+    if n_close < 5 and pvalue > 0.05 and p > 7:
+        doubt = doubt or (
+            f"Henze-Zirkler can hardly reject with {p} features and only {n} rows in "
+            f"{subject}."
+        )
     if variance < 1e-290:
         doubt = f"Henze-Zirkler is always 1 with the {p} features of {subject}."
     return NormalityResult(

@@ -7,7 +7,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import chdtr, chdtrc, chdtri
 
-from .._compute import UndefinedError, resampled_moments, squared_distances, whiten
+from .._compute import (
+    UndefinedError,
+    resampled_moments,
+    squared_distances,
+    squared_lengths,
+    whiten,
+)
 from .._validation import as_generator, check_number
 from ._geometry import centered, named_table, shuffled, spanning
 from ._results import sentences
@@ -69,8 +75,10 @@ def outlier_table(
     Z = _standardized(X)
     # Rank does not depend on the length of a row, and a wild one would hide the rest.
     kept, note = spanning(Z / (1 + np.abs(Z).max(axis=1))[:, None], names, subject)
-    Z = Z[:, kept]
-    (n, p), rows = Z.shape, Z[shuffled(X[:, kept], rng)]
+    Z = _standardized(X[:, kept])
+    # The search starts from the same rows whatever the columns' order or signs.
+    ranks = np.log1p(squared_lengths(Z)).round(3)
+    (n, p), rows = Z.shape, Z[shuffled(np.c_[ranks, X[:, kept]], rng)]
     reach = np.abs(rows).max(axis=1)
     if n < 2 * p + 2:
         raise UndefinedError(

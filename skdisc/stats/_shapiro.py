@@ -67,7 +67,8 @@ def royston_test(X: np.ndarray, names: list[Any], subject: str) -> NormalityResu
         )
     H, df = float(squares.sum() / inflation), float(p / inflation)
     doubt = ""
-    if p > 20:  # each feature adds a little bias; the size passes 10% about here
+    # Each feature adds a little bias; the size passes 10% about here.
+    if p > 20 or (p > 10 and np.abs(r).mean() > 0.45):
         doubt = f"Royston's test rejects too often with the {p} features of {subject}."
     return NormalityResult(
         H, float(chdtrc(df, H)), df, not doubt, sentences(doubt, subset, note)

@@ -11,7 +11,7 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
 from skdisc import LinearDiscriminant, report
-from skdisc.datasets import load_banknotes
+from skdisc.datasets import load_banknotes, load_flea_beetles
 from skdisc.model_selection import bootstrap_error
 from skdisc.report import _analysis
 from skdisc.report._comparison import _tabulate
@@ -130,3 +130,12 @@ def test_progress_goes_to_stderr_unless_switched_off(monkeypatch, capsys):
     analyze(*two(0, 10), progress=True)
     out, err = capsys.readouterr()
     assert out == "" and "Step 9 of 9: cross-validation" in err
+
+
+def test_the_text_keeps_names_whole_and_the_digits_that_differ():
+    X, y = load_flea_beetles(return_X_y=True, as_frame=True)
+    X = X.iloc[:, :2] * [1e-8, 1] + [1, 0]
+    report = analyze(X, y, random_state=0, n_resamples=10, progress=False)
+    words = str(report).split()
+    assert "heikertinge" not in words
+    assert f"{X.iloc[:, 0][y == 'concinna'].mean():.9e}" in words

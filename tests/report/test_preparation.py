@@ -144,3 +144,37 @@ def test_columns_named_by_numbers_keep_their_names():
     X, y = two(0)
     frame = pd.DataFrame(np.c_[X, y], columns=[400.5, 401.0, 402.0, 0])
     assert list(prepare(frame, 0, None, None).X) == [400.5, 401.0, 402.0]
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        np.arange(1001, 1061),
+        np.r_[1:60, np.nan],
+        np.r_[1001:1031, 2001:2031],
+        np.delete(np.arange(500, 580), np.s_[::4]),
+    ],
+)
+def test_row_numbers_are_known_from_any_start(table, numbers):
+    data = prepare(table.assign(id=numbers), "kind", None, None)
+    assert data.dropped_columns == {"id": "only numbers the rows"}
+
+
+def test_distinct_whole_measurements_are_kept(table):
+    grams = np.random.default_rng(0).permutation(200)[:60]
+    assert not prepare(table.assign(grams=grams), "kind", None, None).dropped_columns
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_a_blank_label_is_no_class(table, dtype):
+    table.loc[[100, 101, 159], "kind"] = ["", " ", ""]
+    data = prepare(table.astype({"kind": dtype}), "kind", None, None)
+    assert data.classes.tolist() == ["hi", "lo"]
+    assert data.dropped_rows.to_dict() == dict.fromkeys([100, 101, 159], "no label")
+
+
+def test_an_index_in_another_order_is_noticed(table):
+    labels = table.pop("kind")
+    assert prepare(table[::-1], labels, None, None).reordered
+    assert not prepare(table[::-1], labels[::-1], None, None).reordered
+    assert not prepare(table, labels.reset_index(drop=True), None, None).reordered

@@ -228,3 +228,24 @@ def test_an_outlier_does_not_make_columns_look_redundant():
     within = sum(np.cov(X[y == k].T) * 99 for k in (0, 1))
     expected = np.linalg.det(within) / np.linalg.det(np.cov(X.T) * 199)
     assert wilks_lambda(X, y).statistic == pytest.approx(expected, rel=1e-3)
+
+
+def test_outlier_flags_do_not_depend_on_the_order_or_sign_of_columns():
+    X, y = load("chaetocnema")
+    X = X[y == "heikertingeri"]
+    first, *others = (robust_outliers(Z)["outlier"] for Z in (X, X[:, ::-1], -X))
+    assert all(first.equals(flags) for flags in others)
+
+
+def test_henze_zirkler_does_not_clear_what_it_cannot_see():
+    rng = np.random.default_rng(0)
+    with pytest.warns(SkdiscWarning, match="can hardly reject"):
+        assert not henze_zirkler(rng.uniform(size=(200, 50))).reliable
+    assert henze_zirkler(rng.lognormal(size=(200, 50))).pvalue < 0.01
+
+
+def test_royston_is_doubtful_with_many_correlated_features():
+    X = np.random.default_rng(0).normal(size=(500, 16))
+    assert royston(X).reliable
+    with pytest.warns(SkdiscWarning, match="too often"):
+        royston(X[:, 1:] + 1.2 * X[:, :1])
