@@ -102,6 +102,14 @@ def check_distribution(distribution: Any, name: str, *methods: str) -> None:
             "scipy.stats.Normal, which can lose their parameters when copied. Use a "
             "frozen distribution, such as scipy.stats.norm(loc, scale)."
         )
+    if from_scipy(distribution) and hasattr(distribution, "dist"):
+        parameters = (*distribution.args, *distribution.kwds.values())
+        if any(np.size(parameter) > 1 for parameter in parameters):
+            raise ValueError(
+                f"{name} is a distribution of one feature, but has arrays as "
+                "parameters. For several features use one such as "
+                "scipy.stats.multivariate_normal(mean, cov)."
+            )
     for method in methods:
         if not callable(getattr(distribution, method, None)):
             raise TypeError(

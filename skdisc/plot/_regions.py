@@ -17,7 +17,6 @@ from ._data import (
     choose_features,
     class_means,
     grid_points,
-    padded_range,
     plane,
     rows_to_draw,
     sentences,
@@ -77,6 +76,7 @@ class DecisionRegionDisplay(Display):
     regions: np.ndarray
     misclassified: np.ndarray
     sample: Sample
+    window: list[np.ndarray]
     reference_regions: np.ndarray | None = None
     reference_name: str = "Bayes rule"
     mark_errors: bool = True
@@ -141,17 +141,21 @@ class DecisionRegionDisplay(Display):
                 f"{listing([sample.names[j] for j in pair])}. For one, use "
                 "ClassDensityDisplay; for more, PairwiseRegionDisplay."
             )
-        grid = plane(sample.X[:, pair], limits, grid_resolution)
-        display = cls._compute(estimator, sample, pair, grid)
-        if reference is not None:
-            known = replace(sample, classes=display.classes)
-            display.reference_regions = _regions(reference, known, pair, grid)
+        display = cls._compute(
+            estimator, sample, pair, limits, grid_resolution, reference
+        )
         display.reference_name, display.mark_errors = reference_name, mark_errors
         return display.plot(ax, **plot_options)
 
     @classmethod
     def _compute(
-        cls, estimator: Any, sample: Sample, pair: list[int], grid: list[np.ndarray]
+        cls,
+        estimator: Any,
+        sample: Sample,
+        pair: list[int],
+        limits: Any,
+        resolution: int,
+        reference: Any = None,
     ) -> Self:
         check_is_fitted(estimator)
         if not hasattr(estimator, "classes_"):
@@ -159,13 +163,31 @@ class DecisionRegionDisplay(Display):
                 f"{type(estimator).__name__} has no `classes_`. Give a classifier."
             )
         sample = with_classes(sample, estimator.classes_, "the classifier")
-        sliced = "Other features are held at their means." * (len(sample.names) > 2)
+        misclassified = _predict(estimator, sample.X, sample) != sample.codes
+        grid = plane(sample.X[:, pair], limits, resolution)
+        window = [values[[0, -1]] for values in grid]
+        center, held = sample.X.mean(axis=0), "means"
+        try:
+            with np.errstate(invalid="ignore", divide="ignore"):
+                regions = _regions(estimator, sample, pair, grid, center)
+        except ValueError:
+            # A logarithm or an encoder takes only values like the data's.
+            seen = np.quantile(sample.X[:, pair], [0, 1], axis=0).T
+            ends = np.clip(window, seen[:, :1], seen[:, 1:])
+            grid = [np.linspace(low, high, resolution) for low, high in ends]
+            center, held = np.quantile(sample.X, 0.5, axis=0, method="lower"), "medians"
+            regions = _regions(estimator, sample, pair, grid, center)
+        sliced = f"Other features are held at their {held}." * (len(sample.names) > 2)
         return cls(
             sample.classes,
             grid,
-            _regions(estimator, sample, pair, grid),
-            _predict(estimator, sample.X, sample) != sample.codes,
+            regions,
+            misclassified,
             with_features(sample, pair),
+            window,
+            None
+            if reference is None
+            else _regions(reference, sample, pair, grid, center),
             note=sentences(sliced, rows_to_draw(sample)[1]),
         )
 
@@ -174,10 +196,9 @@ class DecisionRegionDisplay(Display):
 
         (ax,), (x, y), sample = axes, self.grid, self.sample
         tints = 0.82 + 0.18 * to_rgba_array([style.color for style in styles])
-        window = (x[0], x[-1], y[0], y[-1])
         ax.imshow(
             tints[self.regions, :3],
-            extent=window,
+            extent=(x[0], x[-1], y[0], y[-1]),
             origin="lower",
             aspect="auto",
             interpolation="nearest",
@@ -200,7 +221,7 @@ class DecisionRegionDisplay(Display):
         if self.reference_regions is not None:
             _draw_boundary(ax, self.grid, self.reference_regions, **_REFERENCE)
             entries.append(key(wrapped(self.reference_name), **_REFERENCE))
-        ax.set(xlim=window[:2], ylim=window[2:])
+        ax.set(xlim=self.window[0], ylim=self.window[1])
         label_axes(ax, *sample.names)
         number_ticks(ax)
         return entries
@@ -286,9 +307,11 @@ class PairwiseRegionDisplay(Display):
             part = with_features(sample, list(pair))
             table = pd.DataFrame(part.X, columns=[str(name) for name in part.names])
             model = clone(estimator).fit(table, part.classes[part.codes])
-            window = [padded_range(column) for column in part.X.T]
-            grid = plane(part.X, window, grid_resolution)
-            panels.append(DecisionRegionDisplay._compute(model, part, [0, 1], grid))
+            panels.append(
+                DecisionRegionDisplay._compute(
+                    model, part, [0, 1], None, grid_resolution
+                )
+            )
         display = cls(panels[0].classes, panels, sentences(note, panels[0].note))
         return display.plot(ax, **plot_options)
 
@@ -318,9 +341,13 @@ def _predict(estimator: Any, rows: np.ndarray, sample: Sample) -> np.ndarray:
 
 
 def _regions(
-    estimator: Any, sample: Sample, pair: list[int], grid: list[np.ndarray]
+    estimator: Any,
+    sample: Sample,
+    pair: list[int],
+    grid: list[np.ndarray],
+    center: np.ndarray,
 ) -> np.ndarray:
-    points, center = grid_points(grid), sample.X.mean(axis=0)
+    points = grid_points(grid)
     codes = np.empty(len(points), dtype=np.intp)
     for part in blocks(len(points), len(center), 2**21):
         rows = np.tile(center, (len(points[part]), 1))

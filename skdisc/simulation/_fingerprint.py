@@ -9,6 +9,7 @@ import copyreg
 import dis
 import hashlib
 import io
+import re
 import sys
 import sysconfig
 import threading
@@ -152,6 +153,11 @@ def _function_parts(function: FunctionType) -> list[Any]:
     for step, earlier in _steps(function.__code__):
         if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in namespace:
             parts.append(namespace[step.argval])
+        elif step.opname == "LOAD_CONST" and isinstance(step.argval, str):
+            # A formula, or an expression for pandas, names globals in its text.
+            pattern = r"\w+" if "~" in step.argval else r"(?<=@)\w+"
+            names = re.findall(pattern, step.argval)
+            parts += [namespace[name] for name in names if name in namespace]
         elif step.opname == "IMPORT_NAME":
             level, members = (before.argval for before in earlier)
             prefix = [step.argval] if step.argval else []

@@ -7,7 +7,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from skdisc import LinearDiscriminant
 from skdisc.plot import DecisionRegionDisplay, PairwiseRegionDisplay
@@ -108,3 +108,17 @@ def test_refusals_name_the_cause():
         draw(model, X, y, limits=[(1, 0), (0, 1)])
     with pytest.raises(ValueError, match="use ClassDensityDisplay"):
         PairwiseRegionDisplay.from_estimator(model, X[:, :1], y)
+
+
+def test_a_pipeline_that_takes_only_values_like_the_data():
+    X, y = load("iris")
+    X = np.c_[X[:, 2:], np.arange(150) % 2]
+    steps = make_column_transformer(
+        (FunctionTransformer(np.log), [0, 1]), (OneHotEncoder(drop="first"), [2])
+    )
+    model = make_pipeline(steps, LinearDiscriminant()).fit(X, y)
+    display = DecisionRegionDisplay.from_estimator(model, X, y, grid_resolution=20)
+    points = np.array([(u, v, 0) for v in display.grid[1] for u in display.grid[0]])
+    assert (display.classes[display.regions.ravel()] == model.predict(points)).all()
+    assert display.ax_.get_ylim()[0] < display.grid[1][0] == X[:, 1].min()
+    assert "medians" in display.note

@@ -70,9 +70,13 @@ def test_scipys_parameters_and_the_priors_are_seen(counted):
 SOURCE = """
 from functools import cache, partial
 import numpy as np
+import pandas as pd
 from tests.simulation.cases import Threshold
 
-LIMIT = 0.1
+LIMIT, SLOPE = 0.1, 1.02
+
+def named_in_text(X):
+    return pd.DataFrame({"x": X[:, 0]}).eval("x * @SLOPE").to_numpy()[:, None]
 
 def scaled(x, factor=1.0, power=1):
     return (x * factor) ** power
@@ -96,6 +100,7 @@ class Parent(Threshold):
 class Rule(Parent):
     def predict(self, X):
         from edited_helper import VALUE
+        X = named_in_text(X)
         shift = LIMIT + offset() + self.extra + VALUE
         return super().predict(add(twice(np.abs(X))) * self.slope - shift - 0.5)
 """
@@ -104,7 +109,8 @@ class Rule(Parent):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("LIMIT = 0.1", "LIMIT = 0.9"),
+        ("= 0.1,", "= 0.9,"),
+        ("1.02", "2.02"),
         ("factor=1.0", "factor=2.0"),
         ("return 0.2", "return 0.9"),
         ("adder(0.3)", "adder(0.9)"),

@@ -69,3 +69,8 @@ def test_threads_can_share_a_scenario_with_text_labels():
     with ThreadPoolExecutor(4) as pool:
         for _, y in pool.map(partial(scenario.sample, 2000), range(1000)):
             assert np.array_equal(y, expected)
+
+
+def test_a_univariate_law_with_vector_parameters_is_refused():
+    with pytest.raises(ValueError, match=r"class 0 .*multivariate_normal"):
+        Scenario([stats.norm([0, 0]), stats.norm([1, 1])])
