@@ -16,8 +16,11 @@ from ._validation import (
     check_features,
     check_priors,
     check_sample,
+    check_weights,
+    encode_labels,
     listing,
     require_memory,
+    require_same_type,
 )
 
 _TIE = 1e-11  # scores this close are equal but for rounding
@@ -163,6 +166,31 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         """
         return log_softmax(self._posterior_scores(X)).T
 
+    def score(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the share of rows that `predict` gets right.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows to classify.
+        y : array-like of shape (n_samples,)
+            Their labels, of any type that `fit` takes.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights of the rows.
+
+        Returns
+        -------
+        float
+            The accuracy.
+        """
+        predicted = self.predict(X)
+        labels, codes = encode_labels(y, len(predicted))
+        require_same_type(labels, self.classes_)
+        weights = check_weights(sample_weight, len(codes))
+        return float(weights @ (predicted == labels[codes]) / weights.sum())
+
     def _check_queries(self, X: Any) -> np.ndarray:
         if "classes_" not in vars(self):
             check_is_fitted(self, "classes_")
@@ -303,4 +331,6 @@ class DensityClassifier(BayesClassifier):
         """
         queries = self._check_queries(X)
         with np.errstate(all="ignore"):
-            return self._log_densities(queries).T + np.log(self.priors_)
+            # NaN, from overflow far away, becomes -inf.
+            densities = np.fmax(self._log_densities(queries), -np.inf)
+            return densities.T + np.log(self.priors_)

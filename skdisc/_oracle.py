@@ -81,8 +81,14 @@ class OracleClassifier(DensityClassifier):
 
     def _fit(self, sample: Sample) -> None:
         known = check_populations(self.distributions, "logpdf")
-        labels = self.classes_.tolist()
-        if not isinstance(self.distributions, Mapping) and len(known) == len(labels):
+        labels = list(self.classes_)
+        if not isinstance(self.distributions, Mapping):
+            if len(known) != len(labels):
+                raise ValueError(
+                    f"`distributions` lists {len(known)}, but y has "
+                    f"{listing(labels, 'class')}. List one for each, or give a mapping "
+                    "from label to distribution, which may hold more."
+                )
             known = dict(zip(labels, known.values(), strict=True))
         if missing := [label for label in labels if label not in known]:
             raise ValueError(
@@ -102,7 +108,8 @@ class OracleClassifier(DensityClassifier):
                     raise ValueError("`logpdf` gave NaN. Check its parameters.")
             except ValueError as error:
                 raise ValueError(
-                    f"The distribution of class {label!r} does not fit X: {error}"
+                    f"The distribution of {listing([label], 'class')} does not fit X: "
+                    f"{error}"
                 ) from error
 
     def _log_scores(self, X: np.ndarray) -> np.ndarray:
@@ -111,7 +118,11 @@ class OracleClassifier(DensityClassifier):
 
     def _pull_in(self, X: np.ndarray, scores: np.ndarray) -> np.ndarray:
         possible = self.priors_ > 0
-        lost = np.flatnonzero(scores[possible].max(axis=0) < _FAINT)
+        top = scores[possible].max(axis=0)
+        lost = np.flatnonzero(top < _FAINT)
+        if len(lost):
+            rivals = scores[:, lost][possible] >= top[lost] * (1 + 1e-10)
+            lost = lost[rivals.sum(axis=0) > 1]
         if len(lost):
             # Far out the winner depends on the direction alone, which is kept.
             offsets = X[lost] - self._center

@@ -6,13 +6,14 @@ from numpy.random import default_rng
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skdisc import (
+    FuzzyCMeans,
     FuzzyCMeansClassifier,
     KernelDensityClassifier,
     LinearDiscriminant,
     QuadraticDiscriminant,
 )
 from skdisc.feature_selection import StepwiseSelector
-from skdisc.model_selection import leave_one_out_error
+from skdisc.model_selection import bootstrap_error, leave_one_out_error
 from skdisc.plot import ChiSquareQQDisplay
 from skdisc.stats import wilks_lambda
 from tests.estimators import each, fitted
@@ -155,3 +156,25 @@ def test_two_rows_a_class(model):
         fitted(model, X, y).score(*test)
         > LinearDiscriminant().fit(X, y).score(*test) - 0.03
     )
+
+
+@pytest.mark.parametrize("fill", [1e20, -1e20])
+def test_a_fill_value_takes_one_cluster_and_leaves_the_rest(fill):
+    X, _ = two(0, n=100)
+    plain = FuzzyCMeans(2, random_state=0).fit(X).cluster_centers_
+    found = FuzzyCMeans(3, random_state=0).fit(np.r_[X, [[fill] * 3]]).cluster_centers_
+    found = found[np.abs(found[:, 0]) < 1e10]
+    assert_allclose(np.sort(found, axis=0), np.sort(plain, axis=0), atol=1e-4)
+
+
+@each(GAUSSIAN)
+def test_joint_log_probabilities_that_overflow_are_not_nan(model):
+    X, y = two(0)
+    joint = fitted(model, X * 1e-5, y).predict_joint_log_proba([[1e308, -1e308, 0]])
+    assert (joint == -np.inf).all()
+
+
+@each(GAUSSIAN)
+def test_a_constant_table_is_no_better_than_guessing(model):
+    result = bootstrap_error(model, np.ones((20, 1)), np.repeat([0, 1], 10))
+    assert result.point632_plus == pytest.approx(0.5)

@@ -7,6 +7,7 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skdisc import OracleClassifier
+from skdisc.model_selection import Bootstrap, bootstrap_error
 
 NORMALS = {
     "b": stats.multivariate_normal([2, 0]),
@@ -99,3 +100,30 @@ def test_random_variables_that_forget_their_parameters_are_refused():
     for candidate in (oracle, clone(oracle)):
         with pytest.raises(TypeError, match=r"scipy\.stats\.norm\(loc"):
             candidate.fit(X[:, :1], y)
+
+
+def test_a_list_is_not_misread_when_a_class_is_absent():
+    labels = np.repeat([1, 2, 3], [20, 20, 2])
+    rows = np.random.default_rng(0).normal(4 * labels)[:, None]
+    laws = [stats.norm(4), stats.norm(8), stats.norm(12)]
+    with pytest.raises(ValueError, match="lists 3, but y has classes 1 and 2"):
+        OracleClassifier(laws).fit(rows[:40], labels[:40])
+    cv = Bootstrap(30, random_state=0)
+    listed, named = (
+        bootstrap_error(OracleClassifier(given), rows, labels, cv=cv)
+        for given in (laws, dict(enumerate(laws, 1)))
+    )
+    assert listed.n_failed == 0
+    assert listed.out_of_bag == named.out_of_bag
+
+
+def test_far_from_every_class_the_nearest_wins():
+    laws = [stats.norm(mean, 1e-8) for mean in (0, 1, 10)]
+    oracle = OracleClassifier(laws).fit([[0], [1], [10]], [0, 1, 2])
+    assert oracle.predict([[0.4], [0.6], [5], [6], [11]]).tolist() == [0, 1, 1, 2, 2]
+
+
+def test_dates_as_labels():
+    days = np.array(["2020-01-01", "2021-01-01"], dtype="datetime64[ns]")
+    oracle = OracleClassifier(dict(zip(days, map(stats.norm, [0, 5]), strict=True)))
+    assert oracle.fit([[0], [5]], days).score([[1], [4]], days) == 1

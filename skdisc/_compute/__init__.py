@@ -10,6 +10,7 @@ from ._arrays import (
     in_threads,
     log_softmax,
     log_sum,
+    middle,
     query_blocks,
     softmax,
 )
@@ -67,6 +68,7 @@ __all__ = [
     "log_sum",
     "merge_copies",
     "merge_moments",
+    "middle",
     "query_blocks",
     "resampled_moments",
     "rounding_steps",

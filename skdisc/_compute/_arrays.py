@@ -52,6 +52,12 @@ def log_sum(scores: np.ndarray) -> np.ndarray:
         return top + np.log(np.exp(scores - top).sum(axis=0))
 
 
+def middle(X: np.ndarray) -> np.ndarray:
+    """Return a point among the bulk of the rows, wherever outliers lie."""
+    some = np.sort(X[:: len(X) // 32 + 1], axis=0)
+    return some[len(some) // 2]
+
+
 def distinct_rows(X: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the index and total weight of each distinct row, in dictionary order.
 

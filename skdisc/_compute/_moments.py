@@ -126,8 +126,9 @@ def resampled_moments(
             scatter += rows.T @ rows
         return sizes, means, scatters
     for part in blocks(len(X), p * p, 2**18):
-        products = (X[part, :, None] * X[part, None, :]).reshape(-1, p * p)
-        scatters += (counts[:, part] @ products).reshape(-1, p, p)
+        rows = X[part]
+        products = (rows[:, :, None] * rows[:, None, :]).reshape(len(rows), p * p)
+        scatters += (counts[:, part] @ products).reshape(scatters.shape)
     return sizes, means, scatters
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from .._compute import evenly, squared_lengths
+from .._compute import evenly, middle, squared_lengths
 from .._validation import check_number, require_memory
 
 if TYPE_CHECKING:
@@ -29,11 +29,11 @@ def make_cloud(X: np.ndarray, weights: np.ndarray, n_clusters: int) -> "Cloud":
         f"The memberships of {len(X):,} rows in {n_clusters:,} clusters",
         "Use fewer clusters, or a sample of the rows.",
     )
-    # Any row will do as the origin, and a power of two as the unit is exact.
-    extent = np.abs(X[evenly(len(X), 256)] - X[0]).max(initial=0) or np.abs(X).max(
-        initial=0
-    )
-    return Cloud(X, weights, X[0], 2.0 ** math.frexp(extent)[1])
+    origin = middle(X)
+    extent = np.abs(X[evenly(len(X), 256)] - origin).max(initial=0)
+    # A power of two as the unit is exact.
+    unit = 2.0 ** math.frexp(extent or np.abs(X).max(initial=0))[1]
+    return Cloud(X, weights, origin, unit)
 
 
 def best_run(

@@ -29,6 +29,7 @@ from .._validation import (
     check_sample,
     encode_labels,
     listing,
+    require_same_type,
     warn,
 )
 from ._resampling import left_out_densities, resampled_densities
@@ -135,11 +136,7 @@ class GaussianRule(DensityClassifier):
 
     def _widen_classes(self, found: np.ndarray, given: Any, first: bool) -> np.ndarray:
         known = found if first else self.classes_
-        if len({isinstance(labels[0], str) for labels in (known, found)}) > 1:
-            raise ValueError(
-                f"y has {listing(found, 'label')}, of another type than "
-                f"{listing(known)}."
-            )
+        require_same_type(found, known)
         seen = np.union1d(known, found)
         if given is not None:
             known, self._declared = encode_labels(given)[0], True

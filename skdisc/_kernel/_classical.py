@@ -4,7 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._compute import Frame, class_moments, rounding_steps, within_frame
+from .._compute import (
+    Frame,
+    class_moments,
+    rounding_steps,
+    unwhiten,
+    whiten,
+    within_frame,
+)
 from .._covariance import (
     borrowing_remark,
     choose_coordinates,
@@ -42,14 +49,14 @@ def classical_kernels(
     """Return the densities, and whether the plain rule applied throughout.
 
     A class that has to borrow its spread takes the normal reference, whatever the
-    selector.
+    selector, but is held above the rounding error like the rest.
     """
     spheres = _by_covariance(sample) if shape == "full" else _by_variance(sample)
     frame, remarks = spheres.frame, spheres.remarks
     widths = normal_reference(spheres.counts, len(frame.columns))
     whiteners = (spheres.whiteners.T / widths).T
     if selector != "normal_reference" and spheres.sound.any() and spheres.means.size:
-        from ._selection import select
+        from ._selection import above_rounding, select
 
         X = sample.X[:, frame.columns]
         steps, scale = rounding_steps(X), frame.scale[frame.columns]
@@ -64,6 +71,8 @@ def classical_kernels(
                 steps,
             )
             whiteners[k] = whitener * scale
+        for k in np.flatnonzero(~spheres.sound):
+            whiteners[k] = above_rounding(whiteners[k], steps / scale)
         if held.any():
             remarks += (
                 f"Ties in {listing(sample.classes[held], 'class')} drive "
@@ -91,8 +100,8 @@ def _by_variance(sample: Sample) -> _Spheres:
     columns, counts = frame.columns, moments.counts
     variances = moments.covariances()[:, columns] / frame.scale[columns] ** 2
     flat = variances < 1e-20
-    # As if the class had one more row, drawn with the pooled variance.
-    variances = np.where(flat, 1 / counts[:, None], variances)
+    if flat.any():
+        variances[flat] = _borrowed_variances(sample, columns, flat, counts)[flat]
     sound = ~flat.any(axis=1)
     flat[:, separating[columns]] = False
     borrowers = flat.any(axis=1)
@@ -103,15 +112,46 @@ def _by_variance(sample: Sample) -> _Spheres:
     return _Spheres(frame, means, variances**-0.5, 1.0, counts, sound, remarks)
 
 
+def _borrowed_variances(
+    sample: Sample, columns: np.ndarray, flat: np.ndarray, counts: np.ndarray
+) -> np.ndarray:
+    """Return (K, r) shares of the pooled variance, for where a class is ``flat``.
+
+    Among classes that take the same value, the narrowest kernel would win by its
+    narrowness alone. So flat classes share a width, and it widens towards the others'
+    as their rows take that value too, as in a rare indicator.
+    """
+    # As if the smallest had one more row, drawn with the pooled variance.
+    least = np.where(flat & (counts > 1)[:, None], 1 / counts[:, None], 0).max(axis=0)
+    out = np.maximum(least, (counts <= 1)[:, None])
+    for k in np.flatnonzero(flat.any(axis=1) & (counts > 1)):
+        values = sample.X[:, columns[flat[k]]]
+        weights = sample.weights[:, None] * ~flat[:, flat[k]][sample.codes]
+        ties = (weights * (values == values[sample.members[k][0]])).sum(axis=0)
+        shares = ties / np.where(ties > 0, weights.sum(axis=0), 1)
+        out[k, flat[k]] = np.maximum(out[k, flat[k]], shares**2)
+    return out
+
+
 def _by_covariance(sample: Sample) -> _Spheres:
     coordinates = choose_coordinates(summarize(sample, "each"), "each", sample.X)
     normals, poolings = fit_normals(coordinates, 0.0, 0.0)
+    whiteners, moments = normals.whiteners, coordinates.moments
+    if poolings.any() and normals.frame.basis is None:
+        flat = moments.scatters.diagonal(0, 1, 2) < 1e-20
+        wanted = _borrowed_variances(
+            sample, normals.frame.columns, flat, moments.counts
+        )
+        for k in np.flatnonzero(flat.any(axis=1) & (poolings > 0)):
+            (matrix,) = unwhiten(whiteners[k : k + 1])
+            lacking = flat[k] * np.maximum(wanted[k] - matrix.diagonal(), 0)
+            whiteners[k], _ = whiten(matrix + np.diag(lacking), 0.0)
     return _Spheres(
         normals.frame,
         normals.means,
-        normals.whiteners,
+        whiteners,
         normals.shrinkage,
-        coordinates.moments.counts,
+        moments.counts,
         (poolings == 0) & (len(coordinates.separating) == 0),
         describe(sample, coordinates, sample.classes[poolings > 0], normals.shrinkage),
     )

@@ -6,17 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._compute import Frame, whiten
+from .._compute import Frame, middle, whiten
 from .._validation import Sample, listing
 from ._densities import Kernels, place_kernels
 
 
 def explicit_kernels(sample: Sample, bandwidth: Any, factor: float) -> Kernels:
     """Return the densities for a number, vector or matrix, or a mapping to those."""
-    if isinstance(bandwidth, pd.Series):
-        labels = set(bandwidth.index)
-        if labels != set(sample.names) and labels >= set(sample.classes):
-            bandwidth = bandwidth.to_dict()
+    if isinstance(bandwidth, pd.Series) and _is_by_class(bandwidth, sample):
+        bandwidth = bandwidth.to_dict()
     if isinstance(bandwidth, Mapping):
         if missing := [label for label in sample.classes if label not in bandwidth]:
             raise ValueError(
@@ -36,13 +34,36 @@ def explicit_kernels(sample: Sample, bandwidth: Any, factor: float) -> Kernels:
         identity = np.eye(len(scale))
         matrices = [identity if matrix is None else matrix for _, matrix in kernels]
         whiteners = np.array(matrices) * whiteners[:, None, :]
-    weights, means = sample.weights, []
-    for rows in sample.members:
-        some = rows[:: len(rows) // 256 + 1]  # any point near the middle will do
-        means.append(weights[some] @ sample.X[some] / weights[some].sum())
-    frame = Frame(means[0], scale)
-    centres = frame.standardize(np.array(means))
-    return place_kernels(frame, sample.X, sample.members, weights, centres, whiteners)
+    X, members = sample.X, sample.members
+    frame = Frame(middle(X), scale)
+    some = [rows[:: len(rows) // 32 + 1] for rows in members]
+    centres = frame.standardize(np.array([middle(X[rows]) for rows in some]))
+    return place_kernels(frame, X, members, sample.weights, centres, whiteners)
+
+
+def _is_by_class(bandwidth: pd.Series, sample: Sample) -> bool:
+    """Say whether a Series has an entry for each class, or one for each feature."""
+    index = set(bandwidth.index)
+    by_class = index >= set(sample.classes)
+    if by_class and index == set(sample.names):
+        raise ValueError(
+            f"`bandwidth` has the index {listing(bandwidth.index)}, which could mean "
+            "features or classes. Give a list for features, or a dict for classes."
+        )
+    return by_class
+
+
+def _in_order(value: pd.Series | pd.DataFrame, names: list[Any], where: str) -> Any:
+    """Match labels to the columns by name, or by position if either side has none."""
+    for labels in names, list(range(len(names))):
+        if all(set(axis) == set(labels) for axis in value.axes):
+            return value.loc[labels] if value.ndim == 1 else value.loc[labels, labels]
+    if names != list(range(len(names))):
+        raise ValueError(
+            f"`bandwidth`{where} is labelled {listing(value.index)}, but X has "
+            f"{listing(names, 'column')}. Use those names, or give an array."
+        )
+    return value
 
 
 def _parse(
@@ -50,12 +71,8 @@ def _parse(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Return standard deviations, and for a matrix the whitener of its correlations."""
     p = len(names)
-    if isinstance(value, pd.Series) and set(value.index) == set(names):
-        value = value.loc[names]
-    elif isinstance(value, pd.DataFrame) and set(value.index) == set(value) == set(
-        names
-    ):
-        value = value.loc[names, names]
+    if isinstance(value, pd.Series | pd.DataFrame):
+        value = _in_order(value, names, where)
     try:
         values = np.array(value, dtype=np.float64)
     except (TypeError, ValueError):

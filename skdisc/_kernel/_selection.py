@@ -3,10 +3,17 @@
 import math
 
 import numpy as np
-from scipy.linalg import eigvalsh
+from scipy.linalg import eigh, eigvalsh
 from scipy.optimize import minimize
 
-from .._compute import distinct_rows, evenly, tie_probability, whiten, whitened
+from .._compute import (
+    distinct_rows,
+    evenly,
+    tie_probability,
+    unwhiten,
+    whiten,
+    whitened,
+)
 from ._criteria import Criterion, LeastSquares, Likelihood, Rows
 from ._plug_in import AsymptoticError
 
@@ -47,7 +54,12 @@ def select(
     )
     # A tilted kernel can also collapse onto a line through a few rows.
     least = (starts[0] / 50) ** 2 * np.eye(len(floor)) if floor.ndim == 2 else 0.0
-    minima = [_minimize(criterion, floor + least, start) for start in starts]
+    if isinstance(criterion, AsymptoticError):
+        # It cannot collapse. Held at the floor in one column, it would shrink the rest.
+        _, free = _minimize(criterion, 0 * floor + least, starts[0])
+        minima = [(0.0, _excess(free + least, floor) - least)]
+    else:
+        minima = [_minimize(criterion, floor + least, start) for start in starts]
     # A minimum that rests on the floor is the rounding's, and the last resort.
     _, free = min(
         minima, key=lambda found: (_rests_on(floor, least + found[1]), found[0])
@@ -56,6 +68,21 @@ def select(
     H = floor + free
     whitener = sphere / np.sqrt(H) if H.ndim == 1 else whiten(H, 0.0)[0] @ sphere
     return whitener, _rests_on(floor, free)
+
+
+def above_rounding(whitener: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Return the whitener of a kernel to which the rounding error has been added."""
+    if whitener.ndim == 1:
+        return (whitener**-2.0 + steps**2 / 12) ** -0.5
+    return whiten(unwhiten(whitener[None])[0] + np.diag(steps**2 / 12), 0.0)[0]
+
+
+def _excess(H: np.ndarray, floor: np.ndarray) -> np.ndarray:
+    """Return H - floor in the directions where that is positive, and 0 in the rest."""
+    if H.ndim == 1:
+        return np.maximum(H - floor, 0)
+    shares, axes = eigh(floor, H)
+    return H @ (axes * np.maximum(1 - shares, 0)) @ axes.T @ H
 
 
 def _rests_on(floor: np.ndarray, free: np.ndarray) -> bool:

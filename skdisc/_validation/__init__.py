@@ -9,7 +9,13 @@ from ._parameters import (
     check_number,
     require_memory,
 )
-from ._sample import Sample, check_sample, check_weights, encode_labels
+from ._sample import (
+    Sample,
+    check_sample,
+    check_weights,
+    encode_labels,
+    require_same_type,
+)
 from ._wording import SkdiscWarning, listing, warn
 
 __all__ = [
@@ -29,5 +35,6 @@ __all__ = [
     "encode_labels",
     "listing",
     "require_memory",
+    "require_same_type",
     "warn",
 ]

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from ._features import check_features, check_table, column_names
+from ._wording import listing
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,11 @@ def encode_labels(y: Any, n_rows: int | None = None) -> tuple[np.ndarray, np.nda
     """Return the sorted classes, and each label's position among them."""
     if y is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
+    if np.ma.is_masked(y):
+        y = np.where(y.mask, None, y)
     labels = np.asarray(y)
+    if not labels.dtype.isnative:
+        labels = labels.astype(labels.dtype.newbyteorder("="))
     if labels.dtype.kind == "U" and isinstance(y, list | tuple):
         labels = np.asarray(y, dtype=object)  # or NumPy turns NaN and 1 into text
     if labels.ndim != 1 or labels.dtype.kind == "c":
@@ -125,10 +130,21 @@ def encode_labels(y: Any, n_rows: int | None = None) -> tuple[np.ndarray, np.nda
     return classes, order.argsort()[codes]
 
 
+def require_same_type(labels: np.ndarray, classes: np.ndarray) -> None:
+    """Refuse text labels for classes that are not text, and the other way round."""
+    if isinstance(labels[0], str) != isinstance(classes[0], str):
+        raise ValueError(
+            f"y has {listing(labels, 'label')}, of another type than "
+            f"{listing(classes)}."
+        )
+
+
 def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     """Return one finite, non-negative weight a row, not all zero."""
     if sample_weight is None:
         return np.ones(n_rows)
+    if np.ma.is_masked(sample_weight):
+        sample_weight = np.where(sample_weight.mask, np.nan, sample_weight)
     try:
         weights = np.array(np.asarray(sample_weight), dtype=np.float64)
     except (TypeError, ValueError):

@@ -1,6 +1,7 @@
 """Changes to an estimator's parameters that suit it to one resample."""
 
 from collections.abc import Callable, Mapping
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -81,7 +82,7 @@ def keeping_copies_together(
 
 
 def dropping_classes(classes: np.ndarray, present: np.ndarray) -> Change:
-    """Cut priors and costs down to the classes that are ``present``."""
+    """Cut priors, costs and an oracle's laws down to the ``present`` classes."""
 
     def change(name: str, value: Any) -> Any:
         if value is None or isinstance(value, str):
@@ -93,6 +94,8 @@ def dropping_classes(classes: np.ndarray, present: np.ndarray) -> Change:
             if np.shape(value) == present.shape:
                 kept = np.asarray(value, dtype=np.float64)[present]
                 return kept / (kept.sum() or 1)
+        if name == "distributions" and isinstance(value, list | tuple):
+            return list(compress(value, present))
         if name == "costs":
             if isinstance(value, pd.DataFrame):
                 kept = classes[present]

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from statsmodels.nonparametric.kernel_density import KDEMultivariate
 
 from skdisc import KernelDensityClassifier
@@ -124,3 +125,46 @@ def test_tol_takes_the_grid_only_where_it_is_cheaper():
     )
     assert 0 < np.abs(loose.predict_proba(X) - exact.predict_proba(X)).max() <= 1e-3
     assert_array_equal(loose.predict_proba(X[:5]), exact.predict_proba(X[:5]))
+
+
+@pytest.mark.filterwarnings("ignore::skdisc.SkdiscWarning")
+@pytest.mark.parametrize("shape", ["diagonal", "full"])
+@pytest.mark.parametrize(
+    ("selector", "most"),
+    [("normal_reference", 0.3), ("likelihood_cv", 0.18), ("plug_in", 0.18)],
+)
+def test_rare_indicators_do_not_hand_a_small_class_every_row(selector, most, shape):
+    rng = np.random.default_rng(0)
+    y = np.repeat([0, 1, 0, 1], [300, 30, 1000, 1000])
+    X = np.c_[rng.normal(1.5 * y, 1, (2, len(y))).T, rng.random((len(y), 5)) < 0.02]
+    X[300:330, 2:] = 0
+    model = KernelDensityClassifier(selector, shape=shape, priors="equal")
+    assert 1 - model.fit(X[:330], y[:330]).score(X[330:], y[330:]) < most
+
+
+@pytest.mark.parametrize("row", [0, 50])
+@pytest.mark.parametrize("fill", [1e20, -9.97e36])
+def test_a_fill_value_does_not_blur_the_other_rows(row, fill):
+    X, y = two(0)
+    X[row] = fill
+    ordinary = np.delete(X, row, axis=0)
+    sums = np.exp(-2 * cdist(ordinary, X, "sqeuclidean")) @ np.eye(2)[y]
+    assert_allclose(
+        KernelDensityClassifier(0.5).fit(X, y).predict_proba(ordinary),
+        sums / sums.sum(axis=1, keepdims=True),
+        atol=1e-10,
+    )
+
+
+@pytest.mark.parametrize(
+    ("index", "columns", "message"),
+    [
+        (["b", "A"], ["a", "b"], "labelled 'b' and 'A'"),
+        ([0, 1], None, "features or classes"),
+    ],
+)
+def test_a_series_that_could_be_misread_is_refused(index, columns, message):
+    X, y = two(0, p=2)
+    model = KernelDensityClassifier(pd.Series([0.1, 2.0], index))
+    with pytest.raises(ValueError, match=message):
+        model.fit(pd.DataFrame(X, columns=columns), y)
