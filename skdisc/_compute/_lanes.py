@@ -164,14 +164,14 @@ def pack(X: np.ndarray, center: np.ndarray, factor: float) -> np.ndarray:
 
 
 EXP2_BIAS = math.log2(1.0205905413765595e-07)  # of the polynomial's leading term
+LEAST = -1000.0  # exponents are raised to this
 _ROUNDER = 1.5 * 2.0**52 + 1023  # leaves the nearest integer, biased, in the low bits
 _to_exponent = _on_bits("shl", 52)
 
 
 @inlined
 def reduce_range(t: Any) -> tuple[Any, Any]:
-    """Return y = t - k + 5 and 2**k, for the integer k nearest t."""
-    t = maximum(t, -1000.0)
+    """Return y = t - k + 5 and 2**k, for the integer k nearest t, within ±1022."""
     rounded = t + _ROUNDER
     return t - (rounded - (_ROUNDER + 5)), _to_exponent(rounded)
 
@@ -194,7 +194,7 @@ def exp2_series(y: Any) -> Any:
 @inlined
 def exp2(t: Any) -> Any:
     """Return 2**t to a relative 5e-14, for t up to 1000. It stays above 1e-295."""
-    y, power = reduce_range(t + EXP2_BIAS)
+    y, power = reduce_range(maximum(t + EXP2_BIAS, LEAST))
     return exp2_series(y) * power
 
 

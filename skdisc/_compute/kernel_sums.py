@@ -18,6 +18,7 @@ from ._frames import squared_lengths
 from ._jit import compiled, inlined, plain
 from ._lanes import (
     EXP2_BIAS,
+    LEAST,
     WIDTH,
     exp2_series,
     lanes,
@@ -37,6 +38,8 @@ _TILE_NUMBERS = 3072  # a tile of points stays in the first-level cache
 _TILE, _BATCH = 512, 96  # points and queries in one matrix product
 _MANY_FEATURES = 24
 _MODERATE = 1e5  # largest squared length for which the square is expanded
+# Up to these squared lengths and offsets, no exponent can leave the range of a double.
+_NEAR, _EVEN = 400, 60
 
 
 @inlined
@@ -61,7 +64,7 @@ def exponentials(
 ) -> float:
     """Return the sum of 2**(t - shift) over m exponents; scratch holds 2m numbers."""
     for j in range(0, m, WIDTH):
-        _stash(scratch, j, load(exponents, j) - shift + EXP2_BIAS)
+        _stash(scratch, j, maximum(load(exponents, j) - shift + EXP2_BIAS, LEAST))
     return _sum_stashed(scratch, m)
 
 
@@ -94,22 +97,27 @@ def _logarithms(sums: np.ndarray, shifts: np.ndarray) -> np.ndarray:
 
 
 @inlined
-def _expanded_sum(
-    panels: np.ndarray, m: int, query: np.ndarray, bias: float, scratch: np.ndarray
-) -> float:
+def _stash_products(
+    panels: np.ndarray,
+    m: int,
+    query: np.ndarray,
+    bias: float,
+    near: bool,
+    scratch: np.ndarray,
+) -> None:
     p = len(query)
     if p == 2:  # every plot and most simulations: a tenth quicker with no inner loop
         u, v = query[0], query[1]
         for j in range(0, m, WIDTH):
-            t = load(panels, 3 * j + 2 * WIDTH) + bias + load(panels, 3 * j) * u
-            _stash(scratch, j, t + load(panels, 3 * j + WIDTH) * v)
+            t = load(panels, 3 * j + 2 * WIDTH) + load(panels, 3 * j) * u
+            t += load(panels, 3 * j + WIDTH) * v
+            _stash(scratch, j, t if near else maximum(t + bias, LEAST))
     else:
         for j in range(0, m, WIDTH):
-            t = load(panels, j * (p + 1) + p * WIDTH) + bias
+            t = load(panels, j * (p + 1) + p * WIDTH)
             for d in range(p):
                 t += load(panels, j * (p + 1) + d * WIDTH) * query[d]
-            _stash(scratch, j, t)
-    return _sum_stashed(scratch, m)
+            _stash(scratch, j, t if near else maximum(t + bias, LEAST))
 
 
 @compiled
@@ -119,10 +127,12 @@ def _sums_in_registers(
     offsets: np.ndarray,
     own: np.ndarray,
     expand: bool,
+    compact: bool,
 ) -> np.ndarray:
     """Return log sum_j 2**offsets[j] exp(-|q - x_j|² / 2), without j = own[q].
 
-    With ``expand`` nothing is shifted, so a sum that nears underflow is not to be used.
+    With ``expand`` the largest term is not sought, so a sum that nears underflow is not
+    to be used. ``compact`` says that the points are near the origin and evenly weighted.
     """
     n, p = points.shape
     sums = np.zeros(padded(len(queries)))
@@ -131,27 +141,34 @@ def _sums_in_registers(
     # A panel holds WIDTH points: each feature, then their offsets.
     panels, exponents = np.empty((size // WIDTH, p + 1, WIDTH)), np.empty(size)
     query, scratch = np.empty(p), np.empty(2 * size)
+    padding = LEAST if expand else NOTHING
     for start in range(0, n, size):
         m = padded(min(size, n - start))
         for j in range(m):
             row, length = min(start + j, n - 1), 0.0
             for d in range(p):
-                x = points[row, d]
+                x = points[row, d] if start + j < n else 0.0
                 panels[j // WIDTH, d, j % WIDTH] = LOG2E * x if expand else x
                 length += x * x
             offset = offsets[row] - (LOG2E / 2 * length if expand else 0.0)
-            panels[j // WIDTH, p, j % WIDTH] = offset if start + j < n else NOTHING
+            panels[j // WIDTH, p, j % WIDTH] = offset if start + j < n else padding
         for i in range(len(queries)):
             skip, kept = own[i] - start, 0.0
             if 0 <= skip < m:
                 kept = panels[skip // WIDTH, p, skip % WIDTH]
                 panels[skip // WIDTH, p, skip % WIDTH] = NOTHING
             if expand:
-                bias = EXP2_BIAS
+                length = 0.0
                 for d in range(p):
                     query[d] = queries[i, d]
-                    bias -= LOG2E / 2 * query[d] ** 2
-                sums[i] += _expanded_sum(panels, m, query, bias, scratch)
+                    length += query[d] ** 2
+                bias = EXP2_BIAS - LOG2E / 2 * length
+                if compact and length < _NEAR and own[i] < 0:  # a tenth quicker
+                    _stash_products(panels, m, query, bias, True, scratch)
+                    shifts[i] = bias
+                else:
+                    _stash_products(panels, m, query, bias, False, scratch)
+                sums[i] += _sum_stashed(scratch, m)
             else:
                 for j in range(0, m, WIDTH):
                     t = lanes(0.0)
@@ -173,14 +190,17 @@ def sums_of_few_features(
     queries: np.ndarray, points: np.ndarray, offsets: np.ndarray, own: np.ndarray
 ) -> np.ndarray:
     """Return log sum_j 2**offsets[j] exp(-|q - x_j|² / 2), without j = own[q]."""
-    longest = 0.0
+    longest, even = 0.0, True
     for j in range(len(points)):
         length = 0.0
         for d in range(points.shape[1]):
             length += points[j, d] ** 2
         longest = max(longest, length)
+        even &= abs(offsets[j]) < _EVEN
     expand = longest < _MODERATE
-    sums = _sums_in_registers(queries, points, offsets, own, expand)
+    sums = _sums_in_registers(
+        queries, points, offsets, own, expand, even and longest < _NEAR
+    )
     far, count = np.empty(len(sums), dtype=np.int64), 0
     for i in range(len(sums)):
         if expand and sums[i] < -600:
@@ -192,7 +212,7 @@ def sums_of_few_features(
             skips[i] = own[far[i]]
             for d in range(queries.shape[1]):
                 rows[i, d] = queries[far[i], d]
-        again = _sums_in_registers(rows, points, offsets, skips, not expand)
+        again = _sums_in_registers(rows, points, offsets, skips, not expand, not expand)
         for i in range(count):
             sums[far[i]] = again[i]
     return sums
