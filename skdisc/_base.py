@@ -55,6 +55,9 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         """Estimate the densities. `classes_` and `priors_` are already set."""
         raise NotImplementedError
 
+    def _finish(self) -> None:
+        """Derive from the fit what users see, which leave-one-out does not need."""
+
     def _log_scores(self, X: np.ndarray) -> np.ndarray:
         """Return a new (K, n) array of log densities, up to a constant for each row."""
         raise NotImplementedError
@@ -86,7 +89,9 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         self._fit_rows(X, y, sample_weight)
         return self
 
-    def _fit_rows(self, X: Any, y: Any, sample_weight: Any = None) -> Sample:
+    def _fit_rows(
+        self, X: Any, y: Any, sample_weight: Any = None, *, finish: bool = True
+    ) -> Sample:
         with all_or_nothing(self):
             sample = check_sample(self, X, y, sample_weight, native=self._streams)
             self._set_classes(sample.classes, sample.sizes)
@@ -95,6 +100,8 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
                 if not self._streams and not sample.weights.all():
                     sample = sample.take(sample.weights > 0)
             self._fit(sample)
+            if finish:
+                self._finish()
         return sample
 
     def _set_classes(
@@ -104,19 +111,23 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
 
         A class without weight is dropped, or with ``keep_empty`` given a prior of 0.
         """
-        kept = (sizes > 0) | keep_empty
-        if np.count_nonzero(kept) < 2 and not keep_empty:
+        filled = sizes > 0
+        n_filled = np.count_nonzero(filled)
+        if n_filled < 2 and not keep_empty:
             raise ValueError(
-                f"y has only one class, {listing(classes[kept])}. Give rows, with "
+                f"y has only one class, {listing(classes[filled])}. Give rows, with "
                 "positive weight, from at least two."
             )
-        priors = (check_priors(self.priors, classes, sizes) * (sizes > 0))[kept]
+        priors = check_priors(self.priors, classes, sizes)
         costs = check_costs(self.costs, classes)
-        if not priors.any():
-            raise ValueError("`priors` is zero for every class that has weight.")
-        self.classes_ = classes[kept]
-        self.priors_ = priors / priors.sum()
-        self.costs_ = None if costs is None else costs[np.ix_(kept, kept)]
+        if n_filled < len(classes):
+            priors = priors * filled
+            if not priors.any():
+                raise ValueError("`priors` is zero for every class that has weight.")
+            kept = filled | keep_empty
+            classes, priors = classes[kept], priors[kept] / priors.sum()
+            costs = None if costs is None else costs[np.ix_(kept, kept)]
+        self.classes_, self.priors_, self.costs_ = classes, priors, costs
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the class of least expected cost; ties go to the first class.
@@ -221,7 +232,9 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
     def _leave_one_out(
         self, X: Any, y: Any, *, rescaled: bool = False
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-        """Fit, and return what refitting without each row would say of that row.
+        """Return what refitting without each row would say of that row.
+
+        The estimator is left half fitted, so call this on a copy.
 
         Returns class positions (n,), posteriors (n, K) and a mask (n,) of the rows
         that must be refitted after all; or None if these settings have no shortcut.
@@ -229,7 +242,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         """
         if not self._has_shortcuts(rescaled):
             return None
-        sample = self._fit_rows(X, y)
+        sample = self._fit_rows(X, y, finish=False)
         with np.errstate(all="ignore"):
             scores = self._left_out_densities(sample)
             if scores is None:
@@ -300,8 +313,9 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         merits = self._merits(scores)
         best = merits.max(axis=0)
         codes = np.zeros(best.shape, dtype=np.min_scalar_type(len(merits)))
-        rivals = np.zeros_like(codes)
-        best -= _DOUBT * (1 + np.abs(scores.max(axis=0)))
+        rivals = np.zeros(best.shape, dtype=codes.dtype)
+        top = best if merits is scores else scores.max(axis=0)
+        best -= _DOUBT * (1 + np.abs(top))
         for code, merit in enumerate(merits):
             near = merit >= best
             rivals += near

@@ -9,6 +9,8 @@ from joblib import Parallel, delayed, effective_n_jobs
 
 def blocks(n_rows: int, row_size: float, budget: float = 2**15) -> list[slice]:
     """Cut rows into slices of about ``budget`` numbers, by default a cache's worth."""
+    if 0 < n_rows * row_size <= budget and row_size >= 1:
+        return [slice(0, n_rows)]
     step = max(1, int(budget / max(row_size, 1)))
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 

@@ -37,12 +37,13 @@ class Frame(NamedTuple):
     def standardize(self, X: np.ndarray) -> np.ndarray:
         """Return the columns used, centred and scaled."""
         center, scale = self.center, self.scale
-        if len(columns := self.columns) < len(scale):
+        if np.count_nonzero(np.isinf(scale)):
+            columns = self.columns
             X, center, scale = X[:, columns], center[columns], scale[columns]
         # NumPy is slow along a short last axis.
-        order: Literal["F", "K"] = "F" if len(columns) < 12 else "K"
+        order: Literal["F", "K"] = "F" if len(scale) < 12 else "K"
         Z = np.subtract(X, center, order=order)
-        Z *= 1 / scale
+        Z *= np.reciprocal(scale)
         return Z
 
     def project(self, X: np.ndarray) -> np.ndarray:
@@ -129,10 +130,11 @@ def within_frame(moments: Moments) -> tuple[Frame, np.ndarray]:
     scale = np.sqrt(np.maximum(pooled.diagonal() if pooled.ndim == 2 else pooled, 0))
     fuzz = FUZZ * np.abs(means).max(axis=0)
     flat = scale <= fuzz
-    if flat.any():
+    if np.count_nonzero(flat):
         scale[flat] = separating_scale(means[:, flat], fuzz[flat])
         flat &= np.isfinite(scale)
-    center = means[0] + moments.sizes @ (means - means[0]) / moments.sizes.sum()
+    shares = moments.sizes / sum(moments.sizes.tolist())
+    center = means[0] + shares @ (means - means[0])
     return Frame(center, scale), flat
 
 

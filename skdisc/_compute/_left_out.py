@@ -18,6 +18,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dsyevd
 from scipy.spatial.distance import cdist
 
 from ._moments import Moments
@@ -48,13 +49,13 @@ class Downdate(NamedTuple):
 
 def downdates(left: LeftOut, moments: Moments, pooling: float) -> Iterator[Downdate]:
     """Yield B for every class and row. Divisors assume that a weight of 1 leaves."""
-    pooled_rate = 1 / max(moments.sizes.sum() - len(moments.sizes) - 1, 1)
+    pooled_rate = 1 / max(sum(moments.sizes.tolist()) - len(moments.sizes) - 1, 1)
     pooled = pooled_rate * moments.scatters.sum(axis=0)
     leverage = left.mass * left.stretch(moments)
     if pooling == 1:
         shared = (
             np.arange(len(leverage)),
-            *np.linalg.eigh(pooled),
+            *_eigh(pooled),
             pooled_rate * leverage,
         )
         yield from (Downdate(k, *shared) for k in range(len(moments.sizes)))
@@ -69,7 +70,15 @@ def downdates(left: LeftOut, moments: Moments, pooling: float) -> Iterator[Downd
             if len(rows):
                 matrix = share * pooled + rate * moments.scatters[k]
                 rates = (share * pooled_rate + own * rate) * leverage[rows]
-                yield Downdate(k, rows, *np.linalg.eigh(matrix), rates)
+                yield Downdate(k, rows, *_eigh(matrix), rates)
+
+
+def _eigh(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # For a small matrix NumPy's wrapper takes longer than LAPACK.
+    values, vectors, failed = dsyevd(matrix)
+    if failed:
+        raise np.linalg.LinAlgError("Eigenvalues did not converge.")
+    return values, vectors
 
 
 def left_out_distances(
@@ -85,39 +94,54 @@ def left_out_distances(
     """
     n, K = len(left.Z), len(moments.sizes)
     keep = 1 - shrinkages[:, None]
-    residuals = left.Z - moments.means.take(left.codes, axis=0)
-    stretch = left.stretch(moments)
+    residuals = left.Z.T - moments.means.T.take(left.codes, axis=1)
     distances, log_roots = np.empty((2, len(keep), K, n))
     for change in downdates(left, moments, pooling):
         variances = keep * change.values + shrinkages[:, None]
         least = variances.min(axis=1, keepdims=True, initial=1.0)
-        metric = 1 / np.maximum(variances, tolerance)
+        metric = np.reciprocal(np.maximum(variances, tolerance))
         means = moments.means @ change.vectors
         rows: slice | np.ndarray = change.rows
-        if pooling == 1:  # every class at once, through products with the means
+        if pooling == 1:
             classes, rows = slice(None), slice(None)
-            u = change.vectors.T @ residuals.T
-            uu = (metric @ (u * u))[:, None]
-            along = metric[:, None] * means @ u
-            apart = np.array(
-                [cdist(m, m, "sqeuclidean") for m in metric[:, None] ** 0.5 * means]
-            )
-            own = np.take_along_axis(along, left.codes[None, None], axis=1)
-            uq = uu + own - along
-            qq = 2 * uq - uu + apart.take(left.codes, axis=2)
+            u = change.vectors.T @ residuals
+            uu, uq, qq = _products_for_all(u, means, left.codes, metric)
         else:
             classes = slice(change.code, change.code + 1)
-            u = residuals[rows] @ change.vectors
+            u = residuals.T[rows] @ change.vectors
             q = u + (means - means[change.code])[left.codes[rows]]
             uu, uq, qq = ((metric @ a.T)[:, None] for a in (u * u, u * q, q * q))
         b = (keep * change.rates)[:, None]
         delta = 1 - b * uu
         delta[~(delta * least[:, None] > tolerance)] = np.nan
-        is_own = left.codes[rows] == np.arange(K)[classes, None]
-        factor = 1 + is_own * (stretch[rows] ** 2 - 1)
-        distances[:, classes, rows] = factor * (qq + b / delta * uq * uq)
-        log_det = np.log(delta) - np.log(metric).sum(axis=1)[:, None, None]
-        log_roots[:, classes, rows] = 0.5 * log_det
+        uq *= uq
+        uq *= b / delta
+        uq += qq
+        distances[:, classes, rows] = uq
+        delta = np.log(delta, out=delta)
+        delta -= np.log(metric).sum(axis=1)[:, None, None]
+        log_roots[:, classes, rows] = delta / 2
         if pooling == 1:
             break
+    own = left.codes == np.arange(K)[:, None]
+    distances *= np.where(own, np.square(left.stretch(moments)), 1.0)
     return distances, log_roots
+
+
+def _products_for_all(
+    u: np.ndarray, means: np.ndarray, codes: np.ndarray, metric: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return u.u, u.q and q.q for every class at once, through the means."""
+    K, n = len(means), len(codes)
+    uu = (metric @ (u * u))[:, None]
+    along = metric[:, None] * means @ u
+    own = along.reshape(-1, 1, K * n).take(n * codes + np.arange(n), axis=2)
+    across = np.subtract(own, along, out=along)
+    apart = np.array(
+        [cdist(m, m, "sqeuclidean") for m in metric[:, None] ** 0.5 * means]
+    )
+    qq = apart.take(codes, axis=2)
+    qq += across
+    across += uu
+    qq += across
+    return uu, across, qq

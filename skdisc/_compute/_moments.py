@@ -1,5 +1,6 @@
 """Weighted class means and scatter matrices."""
 
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -59,10 +60,14 @@ def class_moments(
     that is constant within the class has a scatter of exactly zero.
     """
     K, p = len(members), X.shape[1]
-    rows = np.array([len(indices) for indices in members])
-    order, ends = np.concatenate(members), rows.cumsum().tolist()
-    weights = weights[order]
-    weighted = bool((weights != 1).any())
+    lengths = [len(indices) for indices in members]
+    order, rows, ends = (
+        np.concatenate(members),
+        np.array(lengths),
+        [*accumulate(lengths)],
+    )
+    weights = weights.take(order)
+    weighted = bool(np.count_nonzero(weights != 1))
     sizes = (
         np.bincount(np.arange(K).repeat(rows), weights, K) if weighted else 1.0 * rows
     )
@@ -77,7 +82,8 @@ def class_moments(
             low, high = max(start, part.start), min(ends[k], part.stop)
             piece = block[low - part.start : high - part.start]
             if low == start < high:
-                origins[k] = X[order[start + weights[start : ends[k]].argmax()]]
+                heaviest = weights[start : ends[k]].argmax() if weighted else 0
+                origins[k] = X[order[start + heaviest]]
             piece -= origins[k]
             sums[k] += weights[low:high] @ piece
             if weighted:
@@ -91,7 +97,7 @@ def class_moments(
             start, k = ends[k], k + 1
         if spread == "pooled":
             scatters[0] += block.T @ block
-    offsets = sums / np.where(sizes > 0, sizes, 1)[:, None]
+    offsets = sums / (sizes + (sizes == 0))[:, None]
     scatters -= _outer(sums, offsets, scatters)
     return Moments(sizes, rows, origins + offsets, scatters)
 

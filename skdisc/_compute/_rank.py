@@ -4,10 +4,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf
 
 from ._copies import evenly
 from ._frames import Frame, separating_scale, typical_deviations
-from ._whitening import RANK_TOLERANCE, whiten
+from ._whitening import RANK_TOLERANCE
 
 CLEARLY_INDEPENDENT = 1e-3  # above this share of variance, no closer look is needed
 NOISE = 1e-14  # the share that arithmetic alone leaves
@@ -68,8 +69,10 @@ def independent_columns(
     X holds rows in the data's units, which show how finely they are recorded.
     """
     p = len(pooled)
-    if p <= most and np.isfinite(whiten(pooled, CLEARLY_INDEPENDENT, 1e-20)[1]):
-        return np.arange(p), np.zeros(p)
+    if 0 < p <= most:
+        factor, failed = dpotrf(pooled, lower=True)
+        if not failed and min(factor.diagonal().tolist()) ** 2 > CLEARLY_INDEPENDENT:
+            return np.arange(p), np.zeros(p)
     resolution = Resolution.of(X, frame)
     # One gross outlier would make all columns look alike.
     tolerances = np.maximum(RANK_TOLERANCE * resolution.ordinary**2, NOISE)

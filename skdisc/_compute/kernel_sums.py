@@ -97,6 +97,23 @@ def _logarithms(sums: np.ndarray, shifts: np.ndarray) -> np.ndarray:
 
 
 @inlined
+def _stash_pairs(
+    panels: np.ndarray,
+    m: int,
+    u: float,
+    v: float,
+    bias: float,
+    near: bool,
+    scratch: np.ndarray,
+) -> None:
+    # Every plot and most simulations: a tenth quicker with no inner loop.
+    for j in range(0, m, WIDTH):
+        t = load(panels, 3 * j + 2 * WIDTH) + load(panels, 3 * j) * u
+        t += load(panels, 3 * j + WIDTH) * v
+        _stash(scratch, j, t if near else maximum(t + bias, LEAST))
+
+
+@inlined
 def _stash_products(
     panels: np.ndarray,
     m: int,
@@ -106,18 +123,11 @@ def _stash_products(
     scratch: np.ndarray,
 ) -> None:
     p = len(query)
-    if p == 2:  # every plot and most simulations: a tenth quicker with no inner loop
-        u, v = query[0], query[1]
-        for j in range(0, m, WIDTH):
-            t = load(panels, 3 * j + 2 * WIDTH) + load(panels, 3 * j) * u
-            t += load(panels, 3 * j + WIDTH) * v
-            _stash(scratch, j, t if near else maximum(t + bias, LEAST))
-    else:
-        for j in range(0, m, WIDTH):
-            t = load(panels, j * (p + 1) + p * WIDTH)
-            for d in range(p):
-                t += load(panels, j * (p + 1) + d * WIDTH) * query[d]
-            _stash(scratch, j, t if near else maximum(t + bias, LEAST))
+    for j in range(0, m, WIDTH):
+        t = load(panels, j * (p + 1) + p * WIDTH)
+        for d in range(p):
+            t += load(panels, j * (p + 1) + d * WIDTH) * query[d]
+        _stash(scratch, j, t if near else maximum(t + bias, LEAST))
 
 
 @compiled
@@ -132,7 +142,7 @@ def _sums_in_registers(
     """Return log sum_j 2**offsets[j] exp(-|q - x_j|² / 2), without j = own[q].
 
     With ``expand`` the largest term is not sought, so a sum that nears underflow is not
-    to be used. ``compact`` says that the points are near the origin and evenly weighted.
+    to be used. ``compact`` says that the points are near 0 and evenly weighted.
     """
     n, p = points.shape
     sums = np.zeros(padded(len(queries)))
@@ -163,11 +173,12 @@ def _sums_in_registers(
                     query[d] = queries[i, d]
                     length += query[d] ** 2
                 bias = EXP2_BIAS - LOG2E / 2 * length
-                if compact and length < _NEAR and own[i] < 0:  # a tenth quicker
-                    _stash_products(panels, m, query, bias, True, scratch)
-                    shifts[i] = bias
+                near = compact and length < _NEAR and own[i] < 0  # a tenth quicker
+                shifts[i] = bias if near else 0.0
+                if p == 2:
+                    _stash_pairs(panels, m, query[0], query[1], bias, near, scratch)
                 else:
-                    _stash_products(panels, m, query, bias, False, scratch)
+                    _stash_products(panels, m, query, bias, near, scratch)
                 sums[i] += _sum_stashed(scratch, m)
             else:
                 for j in range(0, m, WIDTH):

@@ -107,7 +107,7 @@ def fit_normals(
     if coordinates.short is not None and shrinkage < RANK_TOLERANCE:
         rescued, shrinkage = True, _rescue_shrinkage(coordinates, coordinates.short)
     moments = coordinates.moments
-    added = np.diag(coordinates.added) if coordinates.added.any() else 0.0
+    added = np.diag(coordinates.added) if np.count_nonzero(coordinates.added) else 0.0
     pooled = moments.pooled() + added
     own_degrees = moments.counts - 1
     poolings = np.where(own_degrees < 1, 1.0, pooling)
@@ -122,21 +122,15 @@ def fit_normals(
 
         whiteners, log_roots = factorize(slice(None), RANK_TOLERANCE)
         singular = np.isnan(log_roots) | rescued
-        if singular.any():
+        if np.count_nonzero(singular):
             p = len(coordinates.frame.columns)
             poolings[singular] = np.maximum(p / (own_degrees + p), poolings)[singular]
             whiteners[singular], log_roots[singular] = factorize(singular, 0.0)
-    evidence = moments.counts, blend(own_degrees, moments.degrees, poolings)
-    frame = coordinates.frame
-    normals = Normals(
-        frame,
-        moments.means,
-        whiteners,
-        log_roots,
-        shrinkage,
-        evidence if predictive else None,
-    )
-    return normals, poolings
+    evidence = None
+    if predictive:
+        evidence = moments.counts, blend(own_degrees, moments.degrees, poolings)
+    frame, means = coordinates.frame, moments.means
+    return Normals(frame, means, whiteners, log_roots, shrinkage, evidence), poolings
 
 
 def _rescue_shrinkage(coordinates: Coordinates, rank: float) -> float:

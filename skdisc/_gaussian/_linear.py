@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .._compute import blocks, squared_lengths
-from .._covariance import Normals
 from .._validation import check_integer
 from ._rule import GaussianRule
 
@@ -96,9 +95,8 @@ class LinearDiscriminant(
     def _pooling(self) -> float:
         return 1.0
 
-    def _finish(
-        self, normals: Normals, pooling: float, poolings: np.ndarray
-    ) -> Normals:
+    def _finish(self) -> None:
+        normals = self._normals
         frame, (whitener,), priors = normals.frame, normals.whiteners, self.priors_
         K = len(priors)
         most = min(K - 1, self.n_features_in_)
@@ -119,7 +117,7 @@ class LinearDiscriminant(
         if wanted < min(most, len(whitener)):
             centroids = centroids @ axes.T @ axes
             means = origin + np.linalg.solve(whitener, centroids.T).T
-            normals = normals._replace(means=means)
+            self._normals = normals._replace(means=means)
         directions = frame.pull_back(np.concatenate([axes, centroids]) @ whitener)
         scalings, self._slopes = directions[: len(axes)], directions[len(axes) :]
         sizes = np.abs(scalings) * np.where(np.isinf(frame.scale), 0, frame.scale)
@@ -128,9 +126,10 @@ class LinearDiscriminant(
         self.scalings_ = scalings.T * np.sign(scalings[np.arange(len(axes)), leading])
         self.explained_variance_ratio_ = variances[:wanted] / (variances.sum() or 1)
         self.xbar_ = priors[priors > 0] @ self.means_[priors > 0]
-        self._offsets = -self._slopes @ self.xbar_ - squared_lengths(centroids) / 2
+        lengths = squared_lengths(centroids)
+        self._offsets = -self._slopes @ self.xbar_ - lengths / 2
         # With one class very far off, linear scores would lose the others' differences.
-        close = K == 2 or squared_lengths(centroids).max() < 1e7
+        close = K == 2 or lengths.max() < 1e7
         self._linear = bool(normals.evidence is None and close)
         with np.errstate(divide="ignore"):
             self.coef_, self.intercept_ = (
@@ -141,7 +140,6 @@ class LinearDiscriminant(
             self.coef_ = self.coef_[1:] - self.coef_[:1]
             self.intercept_ = self.intercept_[1:] - self.intercept_[:1]
         self._n_features_out = len(axes)
-        return normals
 
     @property
     def covariance_(self) -> np.ndarray:

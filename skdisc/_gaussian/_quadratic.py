@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from .._covariance import Normals
 from ._rule import GaussianRule, check_share
 
 
@@ -84,11 +83,8 @@ class QuadraticDiscriminant(GaussianRule):
     def _pooling(self) -> float | str:
         return check_share(self.pooling, "pooling")
 
-    def _finish(
-        self, normals: Normals, pooling: float, poolings: np.ndarray
-    ) -> Normals:
-        self.pooling_, self.class_pooling_ = pooling, poolings
-        return normals
+    def _finish(self) -> None:
+        self.pooling_, self.class_pooling_ = self._poolings
 
     @property
     def covariances_(self) -> np.ndarray:

@@ -12,7 +12,6 @@ from .._base import DensityClassifier, all_or_nothing
 from .._compute import Spread, unwhiten
 from .._covariance import (
     Coordinates,
-    Normals,
     Summary,
     choose_coordinates,
     combine,
@@ -47,10 +46,7 @@ def check_share(value: Any, name: str) -> float | str:
 
 
 def _needs_only_moments(rule: "GaussianRule") -> bool:
-    automatic = any(
-        isinstance(getattr(rule, name, None), str) for name in ("pooling", "shrinkage")
-    )
-    if automatic or rule.covariance_estimator is not None:
+    if not rule._moments_suffice():
         raise AttributeError(
             '`partial_fit` keeps only moments, but "auto" and `covariance_estimator` '
             "need all the rows. Give numbers, or use `fit`."
@@ -70,11 +66,12 @@ class GaussianRule(DensityClassifier):
     def _pooling(self) -> float | str:
         raise NotImplementedError
 
-    def _finish(
-        self, normals: Normals, pooling: float, poolings: np.ndarray
-    ) -> Normals:
-        """Store what is particular to the rule, and return the densities to use."""
-        raise NotImplementedError
+    def _moments_suffice(self) -> bool:
+        """Say whether no setting needs the rows themselves."""
+        shares = getattr(self, "pooling", None), self.shrinkage
+        return self.covariance_estimator is None and not any(
+            isinstance(share, str) for share in shares
+        )
 
     def _fit(self, sample: Sample) -> None:
         if self.covariance_estimator is None:
@@ -132,6 +129,7 @@ class GaussianRule(DensityClassifier):
                 summary = combine(old, sample, self._spread)
             self._set_classes(known, summary.sizes, keep_empty=True)
             self._estimate(summary, sample)
+            self._finish()
         return self
 
     def _widen_classes(self, found: np.ndarray, given: Any, first: bool) -> np.ndarray:
@@ -154,7 +152,8 @@ class GaussianRule(DensityClassifier):
         pooling, shrinkage = self._pooling(), check_share(self.shrinkage, "shrinkage")
         rule = check_choice(self.rule, "rule", ("plug_in", "predictive"))
         self._summary, present = summary, summary.rows > 0
-        if not present.all():
+        all_present = np.count_nonzero(present) == len(present)
+        if not all_present:
             summary = relabel(summary, np.flatnonzero(present), self._spread)
         coordinates = choose_coordinates(summary, self._spread, sample.X)
         if isinstance(pooling, str) or isinstance(shrinkage, str):
@@ -175,12 +174,12 @@ class GaussianRule(DensityClassifier):
             None if remarks or coordinates.short is not None else coordinates.moments
         )
         self.means_, self.shrinkage_ = coordinates.means, normals.shrinkage
-        if not present.all():
+        if not all_present:
             # A class not yet seen has prior 0, so any density will do for it.
             stand_in = np.maximum(present.cumsum() - 1, 0)
             normals, poolings = normals.reorder(stand_in), poolings[stand_in]
             self.means_ = np.where(present[:, None], self.means_[stand_in], np.nan)
-        self._normals = self._finish(normals, pooling, poolings)
+        self._normals, self._poolings = normals, (pooling, poolings)
 
     def _tune(
         self,
@@ -214,7 +213,7 @@ class GaussianRule(DensityClassifier):
         return normals.frame.covariances(unwhiten(normals.whiteners), normals.shrinkage)
 
     def _shortcuts_apply(self, rescaled: bool) -> bool:
-        return hasattr(self, "partial_fit")
+        return self._moments_suffice()
 
     def _left_out_densities(self, sample: Sample) -> np.ndarray | None:
         if self._moments is None:

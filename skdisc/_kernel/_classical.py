@@ -98,16 +98,17 @@ def _by_variance(sample: Sample) -> _Spheres:
     moments = class_moments(sample.X, sample.members, sample.weights, "diagonal")
     frame, separating = within_frame(moments)
     columns, counts = frame.columns, moments.counts
-    variances = moments.covariances()[:, columns] / frame.scale[columns] ** 2
+    variances = (moments.covariances() / frame.scale**2).take(columns, axis=1)
     flat = variances < 1e-20
-    if flat.any():
+    sound, remarks = ~flat.any(axis=1), ""
+    if np.count_nonzero(flat):
         variances[flat] = _borrowed_variances(sample, columns, flat, counts)[flat]
-    sound = ~flat.any(axis=1)
-    flat[:, separating[columns]] = False
-    borrowers = flat.any(axis=1)
-    remarks = separation_remark(sample, separating.nonzero()[0]) + borrowing_remark(
-        sample, sample.classes[borrowers], columns[flat[counts > 1].any(axis=0)]
-    )
+        flat[:, separating[columns]] = False
+        borrowers, constant = flat.any(axis=1), flat[counts > 1].any(axis=0)
+        remarks = separation_remark(sample, separating.nonzero()[0])
+        remarks += borrowing_remark(
+            sample, sample.classes[borrowers], columns[constant]
+        )
     means = frame.standardize(moments.means)
     return _Spheres(frame, means, variances**-0.5, 1.0, counts, sound, remarks)
 
@@ -137,7 +138,7 @@ def _by_covariance(sample: Sample) -> _Spheres:
     coordinates = choose_coordinates(summarize(sample, "each"), "each", sample.X)
     normals, poolings = fit_normals(coordinates, 0.0, 0.0)
     whiteners, moments = normals.whiteners, coordinates.moments
-    if poolings.any() and normals.frame.basis is None:
+    if np.count_nonzero(poolings) and normals.frame.basis is None:
         flat = moments.scatters.diagonal(0, 1, 2) < 1e-20
         wanted = _borrowed_variances(
             sample, normals.frame.columns, flat, moments.counts

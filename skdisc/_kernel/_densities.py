@@ -74,9 +74,8 @@ class Kernels(NamedTuple):
         """Yield each class's queries, and what turns their log sums into densities."""
         Z, missed = self.frame.decompose(X)
         p, r = len(self.frame.columns), Z.shape[1]
-        constants = (
-            -self.log_roots - self.frame.log_volume - p / 2 * math.log(2 * math.pi)
-        )
+        common = -self.frame.log_volume - p / 2 * math.log(2 * math.pi)
+        constants = (common - self.log_roots).tolist()
         shared = len(self.whiteners) == 1  # so the product is needed only once
         if shared:
             Z, means = (
@@ -100,8 +99,7 @@ class Kernels(NamedTuple):
 
 def _within_reach(Z: np.ndarray) -> bool:
     flat = Z.ravel(order="K")
-    with np.errstate(over="ignore"):
-        return bool(flat @ flat < FARTHEST**2)
+    return bool(np.vdot(flat, flat) < FARTHEST**2)
 
 
 def place_kernels(
@@ -120,7 +118,7 @@ def place_kernels(
         rows = rows if pull else rows[:1]
         centres = np.empty((len(rows), len(mean)))
         for part in blocks(len(rows), X.shape[1], 2**18):
-            Z = frame.project(X[rows[part]])
+            Z = frame.project(X.take(rows[part], axis=0))
             centres[part] = whitened(Z, mean, pull * whitener)
         if not _within_reach(centres):
             raise ValueError(
@@ -128,8 +126,10 @@ def place_kernels(
                 "data. Give a larger `bandwidth` or `bandwidth_factor`."
             )
         points.append(centres)
-        log_weights.append(np.log(weights[rows] / weights[rows].sum()))
+        own = weights[rows]
+        own /= own.sum()
+        log_weights.append(np.log(own, out=own))
     diagonals = whiteners if whiteners.ndim == 2 else whiteners.diagonal(0, 1, 2)
-    log_roots = -np.log(diagonals).sum(axis=1)
-    log_roots, outside = np.full(len(means), log_roots), np.full(len(means), outside)
+    each = np.zeros(len(means))
+    log_roots, outside = each - np.log(diagonals).sum(axis=1), each + outside
     return Kernels(frame, means, whiteners, log_roots, outside, points, log_weights)

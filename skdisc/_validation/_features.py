@@ -111,17 +111,21 @@ def _check_values(values: np.ndarray, X: Any, training: bool) -> None:
         return listing([names[j] for j in np.flatnonzero(mask)], "column")
 
     # One pass with no temporary clears ordinary data.
-    with np.errstate(all="ignore"):
-        if values.flags.forc:
-            flat = values.ravel(order="K")
-            energy = float(flat @ flat)
-        else:
+    if values.flags.forc:
+        flat = values.ravel(order="K")
+        energy = float(np.vdot(flat, flat))  # unlike `@`, it overflows in silence
+    else:
+        with np.errstate(all="ignore"):
             energy = float(np.einsum("ij,ij->", values, values))
     suspect = not energy < _LARGEST**2
-    if training and not suspect and values.dtype.itemsize >= 8:
+    if (
+        training
+        and not suspect
+        and values.dtype.itemsize >= 8
+        and np.count_nonzero(np.abs(values[0]) < _SMALLEST)
+    ):
         head = np.abs(values[:64]).max(axis=0)
-        if head.min() < _SMALLEST:
-            suspect = bool(head[head < _SMALLEST].any())
+        suspect = bool(head[head < _SMALLEST].any())
     if not suspect:
         return
     size = np.maximum(values.max(axis=0), -values.min(axis=0)).astype(np.float64)

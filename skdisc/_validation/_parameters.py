@@ -9,6 +9,8 @@ import numpy as np
 
 from ._wording import listing
 
+_REAL = (float, Real)  # the abstract class alone is slow to test
+
 
 def check_number(
     value: Any,
@@ -23,7 +25,7 @@ def check_number(
 
     ``otherwise`` names what else the parameter takes, for the message.
     """
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    is_number = isinstance(value, _REAL) and not isinstance(value, bool)
     finite = is_number and math.isfinite(value)
     if finite and (low < value if above else low <= value) and value <= high:
         return float(value)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -33,11 +34,9 @@ class Sample:
         codes = self.codes.astype(np.min_scalar_type(len(self.classes)))
         codes[self.weights == 0] = len(self.classes)
         order = codes.argsort(kind="stable")
-        ends = np.bincount(codes, minlength=len(self.classes)).cumsum().tolist()
-        return [
-            order[a:b]
-            for a, b in zip([0, *ends], ends[: len(self.classes)], strict=False)
-        ]
+        sizes = np.bincount(codes, minlength=len(self.classes)).tolist()
+        ends = accumulate(sizes[: len(self.classes)], initial=0)
+        return [order[start:end] for start, end in pairwise(ends)]
 
     def take(self, rows: np.ndarray) -> "Sample":
         """Return some of the rows, keeping the list of classes."""
@@ -95,12 +94,13 @@ def encode_labels(y: Any, n_rows: int | None = None) -> tuple[np.ndarray, np.nda
     if (
         labels.dtype.kind == "i"
         and len(labels)
-        and 0 <= labels.min() <= labels.max() < 4096
+        and 0 <= np.bitwise_or.reduce(labels) < 4096
     ):
         present = np.bincount(labels) > 0  # several times quicker than hashing
-        return present.nonzero()[0].astype(labels.dtype), (present.cumsum() - 1).take(
-            labels
-        )
+        classes = present.nonzero()[0].astype(labels.dtype)
+        if len(classes) == len(present):
+            return classes, labels.astype(np.intp)
+        return classes, (present.cumsum() - 1).take(labels)
     codes, found = pd.factorize(labels)
     if (codes < 0).any():
         raise ValueError(

@@ -148,7 +148,7 @@ def leave_one_out_error(
             proba = np.empty((n, len(classes))) if soft else None
             found = np.zeros(n, dtype=np.intp), proba, np.ones(n, dtype=bool)
 
-    codes, proba, pending = found[0], found[1], np.flatnonzero(found[2])
+    codes, proba, pending = found[0], found[1], found[2].nonzero()[0]
     refits, failed = Refits(problem, n_jobs, progress), np.zeros(n, dtype=bool)
     tasks = ((np.delete(np.arange(n), row), np.array([row]), None) for row in pending)
     outcomes = refits.run(tasks, len(pending), proba=proba is not None)
@@ -162,17 +162,19 @@ def leave_one_out_error(
     refits.report(notices, n)
 
     predictions = classes[codes]
-    losses = losses_of(truth, codes, loss)
+    losses, cells = losses_of(truth, codes, loss), truth * len(classes) + codes
+    total = losses.sum()
     if refits.failures:
+        total, cells = losses[~failed].sum(), cells[~failed]
         predictions = predictions.astype(object)
         predictions[failed], losses[failed] = None, np.nan
     return LeaveOneOutResult(
-        error=float(losses[~failed].mean()),
+        error=float(total / len(cells)),
         n_failed=len(refits.failures),
         predictions=predictions,
         proba=proba,
         classes=classes,
         row_losses=losses,
-        _cells=(truth * len(classes) + codes)[~failed],
+        _cells=cells,
         _costs=loss,
     )

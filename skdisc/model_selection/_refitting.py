@@ -1,6 +1,7 @@
 """Fitting a classifier again and again to parts of one sample."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -65,7 +66,7 @@ class Problem:
         self.groups = None if groups is None else encode_groups(groups, len(self.y))
 
     def shortcut(self, name: str, *arguments: Any) -> tuple[Any, Any]:
-        """Return a fitted clone and what its shortcut gave, or None and None."""
+        """Return a copy of the rule and what its shortcut gave, or None and None."""
         rule, rescaled = self.estimator, False
         while type(rule) is Pipeline:
             steps = [s for _, s in rule.steps[:-1] if s not in (None, "passthrough")]
@@ -74,7 +75,7 @@ class Problem:
             rule, rescaled = rule.steps[-1][1], rescaled or bool(steps)
         if getattr(type(rule), name, None) is None:
             return None, None
-        model = clone(rule)
+        model = copy(rule)  # a fit replaces all state, and `clone` is slow
         result = getattr(model, name)(self.X, self.y, *arguments, rescaled=rescaled)
         return (None, None) if result is None else (model, result)
 

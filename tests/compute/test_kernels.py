@@ -33,7 +33,7 @@ def test_exp2_and_log2():
 
 
 @pytest.mark.parametrize("p", [0, 1, 2, 9, 30])
-@pytest.mark.parametrize("spread", [0.3, 8, 1e4])
+@pytest.mark.parametrize("spread", [0.3, 5, 8, 1e4])
 @given(seeds, st.sampled_from([2, 16, 17, 1100]))
 def test_sums(p, spread, seed, n):
     rng = np.random.default_rng(seed)
