@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -136,8 +137,14 @@ def simulation() -> None:
         "QDA": QuadraticDiscriminant(),
         "kernel": KernelDensityClassifier("normal_reference"),
     }
+    scenario = scenarios["E1-1"]
+
+    def samples() -> Iterator[tuple]:
+        rng = np.random.default_rng(0)
+        for _ in range(200):
+            yield *scenario.sample(200, rng), *scenario.sample(2000, rng)
+
     for name, models in ("LDA alone", {"LDA": rules["LDA"]}), ("three rules", rules):
-        scenario = scenarios["E1-1"]
         run = partial(
             simulate,
             {"E1-1": scenario},
@@ -146,21 +153,26 @@ def simulation() -> None:
             random_state=0,
             progress=False,
         )
-        samples = [
-            (*scenario.sample(200, seed), *scenario.sample(2000, seed + 1))
-            for seed in range(200)
-        ]
 
-        def by_hand(models: dict = models, samples: list = samples) -> None:
+        def fits(samples: Iterable[tuple], models: dict = models) -> None:
             for X, y, queries, truth in samples:
                 for model in models.values():
                     np.mean(clone(model).fit(X, y).predict(queries) != truth)
 
-        whole, own = race(run, by_hand, seconds=2)
-        row(
-            f"simulate, {name}: time added to the models' own, with sampling",
-            f"{whole / own - 1:.0%}",
+        whole, own, loop = race(
+            run,
+            partial(fits, list(samples())),
+            lambda fits=fits: fits(samples()),
+            seconds=3,
         )
+        for baseline, taken in (
+            ("the models' own", own),
+            ("a loop that also draws the samples", loop),
+        ):
+            row(
+                f"simulate, {name}: time added to {baseline}",
+                f"{whole / taken - 1:.0%}",
+            )
     run(n_replicates=1000, n_jobs=2)  # starts the workers, which takes a few seconds
     one, two = race(*(partial(run, n_replicates=2000, n_jobs=n) for n in (1, 2)))
     row("simulate: speed-up from two workers, once started", f"{one / two:.2f}")

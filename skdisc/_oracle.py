@@ -117,6 +117,8 @@ class OracleClassifier(DensityClassifier):
         return np.fmax(scores, -np.inf)  # NaN, from overflow far away, becomes -inf
 
     def _pull_in(self, X: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        if _FAINT < scores.min() <= scores.max() < -_FAINT:
+            return scores
         possible = self.priors_ > 0
         top = scores[possible].max(axis=0)
         lost = np.flatnonzero(top < _FAINT)

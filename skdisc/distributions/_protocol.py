@@ -1,13 +1,15 @@
 """One way to check, sample and evaluate any distribution, whatever shapes it uses."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
+from scipy.linalg.lapack import dpotrf
 
-from .._compute import squared_distances, whiten
+from .._compute import blocks
 from .._validation import as_generator, check_integer, require_memory
 
 FrozenNormal: Any = type(stats.multivariate_normal())
@@ -155,12 +157,11 @@ def log_density(distribution: Any, X: np.ndarray) -> np.ndarray:
     dim = getattr(distribution, "dim", p)
     if dim != p:
         raise ValueError(f"X has {p} features, but the distribution has {dim}.")
-    if type(distribution) is FrozenNormal and n > 200:  # three times SciPy's speed
-        whitener, log_root = whiten(distribution.cov[None])
-        if np.isfinite(log_root):
-            gaps = X - distribution.mean
-            distances = squared_distances(gaps, np.zeros((1, p)), whitener)
-            return -distances[0] / 2 - (log_root + p / 2 * np.log(2 * np.pi))
+    if (
+        type(distribution) is FrozenNormal
+        and distribution.cov_object.rank == p <= n / 8
+    ):
+        return _normal_log_density(distribution, X)
     values = np.asarray(distribution.logpdf(X), dtype=np.float64)
     if values.size != n:
         raise ValueError(
@@ -168,6 +169,18 @@ def log_density(distribution: Any, X: np.ndarray) -> np.ndarray:
             f"distribution of {p} features, which gives one value a row."
         )
     return values.reshape(n)
+
+
+def _normal_log_density(normal: Any, X: np.ndarray) -> np.ndarray:
+    """Use SciPy's own factors, but in blocks and along columns, which is faster."""
+    (n, p), covariance = X.shape, normal.cov_object
+    whitener, out = covariance.whiten(np.eye(p)).T, np.empty(n)
+    for part in blocks(n, p, max(2**14, 256 * p)):
+        gaps = whitener @ np.subtract(X[part].T, normal.mean[:, None], order="C")
+        np.einsum("ji,ji->i", gaps, gaps, out=out[part])
+    out += float(covariance.log_pdet) + p * math.log(2 * math.pi)
+    out *= -0.5
+    return out
 
 
 def draw(distribution: Any, n: int, rng: np.random.Generator) -> np.ndarray:
@@ -192,9 +205,8 @@ def draw(distribution: Any, n: int, rng: np.random.Generator) -> np.ndarray:
 
 def normal_noise(cov: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
     """Return n normal rows of mean zero, in column order: NumPy is slow along rows."""
-    try:
-        root = np.linalg.cholesky(cov)
-    except np.linalg.LinAlgError:
+    root, singular = dpotrf(cov, lower=True)
+    if singular:
         variances, axes = np.linalg.eigh(cov)
         variances[variances < 1e-14 * variances[-1]] = 0
         root = axes * np.sqrt(variances)

@@ -157,5 +157,5 @@ def _error(fitted: Any, rows: Rows, estimate: str) -> float:
         codes = fitted.classes_.searchsorted(y)
         wrong = best_matches(clusters, codes, weights)[clusters] != codes
     else:
-        wrong = np.asarray(fitted.predict(X.copy())).reshape(y.shape) != y
+        wrong = np.asarray(fitted.predict(X.copy("K"))).reshape(y.shape) != y
     return np.count_nonzero(wrong) / len(y) if weights is None else weights @ wrong

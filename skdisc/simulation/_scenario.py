@@ -91,7 +91,7 @@ class Scenario:
         require_memory(
             2 * n * (self.n_features + 1), f"A sample of {n:,} rows", "Draw fewer."
         )
-        X, start = np.empty((n, self.n_features)), 0
+        X, start = np.empty((n, self.n_features), order="F"), 0
         for distribution, size in zip(self.distributions.values(), sizes, strict=True):
             X[start : start + size] = draw(distribution, size, rng)
             start += size
@@ -100,12 +100,12 @@ class Scenario:
         return X, self.classes.copy().repeat(sizes)
 
     def _sizes(self, n_per_class: Any) -> list[int]:
+        if not hasattr(n_per_class, "__iter__") or getattr(n_per_class, "ndim", 1) == 0:
+            return [check_integer(n_per_class, "n_per_class")] * len(self.classes)
         if hasattr(n_per_class, "keys"):
             sizes = [n_per_class.get(label) for label in self.distributions]
-        elif np.iterable(n_per_class):
-            sizes = list(n_per_class)
         else:
-            return [check_integer(n_per_class, "n_per_class")] * len(self.classes)
+            sizes = list(n_per_class)
         if len(sizes) != len(self.classes) or None in sizes:
             raise ValueError(
                 "`n_per_class` must be one number, or one for each of "

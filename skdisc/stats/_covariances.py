@@ -92,7 +92,10 @@ def box_test(sample: Sample) -> BoxMResult:
     """Return Box's M for a checked sample."""
     from statsmodels.stats.multivariate import test_cov_oneway
 
-    scatter = Scatter.of(sample)
+    X, moments = sample.X, None
+    if sample.sizes.min() > X.shape[1]:  # so the matrices are smaller than the data
+        moments = class_moments(X, sample.members, sample.weights, "each")
+    scatter = Scatter.of(sample, moments)
     try:
         basis = Basis.of(scatter)
     except UndefinedError:
@@ -100,12 +103,11 @@ def box_test(sample: Sample) -> BoxMResult:
             _require_rows(sample, len(sample.names))
         raise
     _require_rows(sample, len(basis.columns))
-    X = sample.X
-    if len(basis.columns) < X.shape[1]:
+    if moments is None or len(basis.columns) < X.shape[1]:
         X = X[:, basis.columns]
+        moments = class_moments(X, sample.members, sample.weights, "each")
     scale = lengths(basis.root)
-    covariances = class_moments(X, sample.members, sample.weights, "each").covariances()
-    covariances /= np.outer(scale, scale)
+    covariances = moments.covariances() / np.outer(scale, scale)
     for k in np.flatnonzero(np.isnan(whiten(covariances, floor=1e-28)[1])):
         flat = np.delete(basis.columns, independent(X[sample.members[k]]))
         if len(flat):

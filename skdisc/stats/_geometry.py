@@ -8,6 +8,7 @@ from scipy.linalg import solve_triangular
 
 from .._compute import (
     Frame,
+    Moments,
     Spread,
     UndefinedError,
     class_moments,
@@ -145,17 +146,20 @@ class Scatter:
     sample: Sample
 
     @classmethod
-    def of(cls, sample: Sample) -> "Scatter":
-        """Measure a sample."""
+    def of(cls, sample: Sample, moments: Moments | None = None) -> "Scatter":
+        """Measure a sample, unless its ``moments``, with matrices, are at hand."""
         tall = len(sample.X) > 4 * sample.X.shape[1]
         spread: Spread = "pooled" if tall else "diagonal"
-        moments = class_moments(sample.X, sample.members, sample.weights, spread)
+        if moments is None:
+            moments = class_moments(sample.X, sample.members, sample.weights, spread)
         frame, separating = within_frame(moments)
         used = np.isfinite(frame.scale)
         varying = used & ~separating
         if tall:  # several times quicker than factorising the rows
             scale = np.where(varying, frame.scale, np.inf)
-            values, axes = np.linalg.eigh(moments.scatters[0] / scale / scale[:, None])
+            values, axes = np.linalg.eigh(
+                moments.scatters.sum(axis=0) / scale / scale[:, None]
+            )
             root = (axes * np.sqrt(np.maximum(values, 0))).T
             root *= np.where(varying, scale, 0)
         else:
