@@ -13,13 +13,13 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags, indexable
-from sklearn.utils.parallel import Parallel, delayed
 
 from .._validation import encode_labels, listing
 from ._adapting import dropping_classes, keeping_copies_together, rewrite, seeding
 from ._nesting import is_unseeded
 from ._notices import Notice, announce, collecting, with_progress
 from ._rows import count_rows, encode_groups, take
+from ._workers import in_workers
 
 # Rows to train on, rows to predict, and a seed for whatever has none.
 Task = tuple[np.ndarray, np.ndarray, int | None]
@@ -184,9 +184,7 @@ class Refits:
             if effective_n_jobs(self.n_jobs) == 1:
                 outcomes = (refit(task, proba) for task in tasks)
             else:
-                outcomes = Parallel(self.n_jobs, return_as="generator")(
-                    delayed(refit)(task, proba) for task in tasks
-                )
+                outcomes = in_workers(refit, ((t, proba) for t in tasks), self.n_jobs)
             for outcome in with_progress(outcomes, n_tasks * self.progress):
                 self.notices += outcome.notices
                 if outcome.failure:

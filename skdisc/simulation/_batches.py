@@ -1,13 +1,12 @@
 """Sending the missing replicates to workers, in batches of a steady duration."""
 
 from collections.abc import Generator, Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.utils.parallel import Parallel, delayed
 
+from ..model_selection._workers import in_workers
 from ._replicates import Batch, Cell, run_batch
 
 # Long enough to hide the cost of sending a batch, and short enough to lose to a kill.
@@ -37,19 +36,8 @@ def run_missing(
                 )
                 replicates = pending[sent : sent + size]
                 sent += size
-                yield delayed(run_batch)(cell, replicates, known[:, :, replicates])
+                yield cell, replicates, known[:, :, replicates]
 
-    for batch in _results(tasks(), n_jobs):
+    for batch in in_workers(run_batch, tasks(), n_jobs, ordered=False, batch_size=1):
         pace[batch.position] = max(batch.seconds / len(batch.replicates), 1e-6)
         yield batch
-
-
-def _results(tasks: Iterator[Any], n_jobs: int | None) -> Iterator[Batch]:
-    try:
-        streaming = Parallel(n_jobs, batch_size=1, return_as="generator_unordered")
-    except ValueError:  # some backends, such as "multiprocessing", return only lists
-        with Parallel(n_jobs, batch_size=1) as parallel:
-            while some := list(islice(tasks, 4 * effective_n_jobs(n_jobs))):
-                yield from parallel(some)
-    else:
-        yield from streaming(tasks)

@@ -10,6 +10,7 @@ from joblib import parallel_config
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from scipy.stats import binomtest
+from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -259,7 +260,8 @@ def test_warnings_come_once():
     assert result.n_failed == 0
 
 
-@pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_workers_do_not_change_an_unseeded_estimator(backend):
     X, y = two(6, shift=0.7)
     filters, state = list(warnings.filters), np.random.get_state()[2]  # noqa: NPY002
@@ -271,6 +273,20 @@ def test_workers_do_not_change_an_unseeded_estimator(backend):
         )
     assert np.array_equal(serial.row_losses, shared.row_losses, equal_nan=True)
     assert filters == warnings.filters
+
+
+def test_threads_get_the_configuration_and_leave_the_warning_filters_alone():
+    seen = []
+
+    class Spy(Nearest):
+        def fit(self, X, y):
+            seen.append((get_config()["working_memory"], warnings.filters))
+            return super().fit(X, y)
+
+    with parallel_config("threading"), config_context(working_memory=7):
+        bootstrap_error(Spy(), *two(6), cv=20, n_jobs=2)
+    assert [memory for memory, _ in seen] == [7] * 21
+    assert len({id(filters) for _, filters in seen[1:]}) == 1
 
 
 def test_progress_shows_only_for_long_work(capsys, monkeypatch):
