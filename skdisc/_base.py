@@ -200,7 +200,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         labels, codes = encode_labels(y, len(predicted))
         require_same_type(labels, self.classes_)
         weights = check_weights(sample_weight, len(codes))
-        return float(weights @ (predicted == labels[codes]) / weights.sum())
+        return float(np.average(predicted == labels[codes], weights=weights))
 
     def _check_queries(self, X: Any) -> np.ndarray:
         if "classes_" not in vars(self):

@@ -81,7 +81,11 @@ class OracleClassifier(DensityClassifier):
 
     def _fit(self, sample: Sample) -> None:
         known = check_populations(self.distributions, "logpdf")
-        labels = list(self.classes_)
+        # NumPy's dates and Python's do not hash alike, and the keys may be either.
+        labels = [
+            plain if plain in known else label
+            for label, plain in zip(self.classes_, self.classes_.tolist(), strict=True)
+        ]
         if not isinstance(self.distributions, Mapping):
             if len(known) != len(labels):
                 raise ValueError(
@@ -124,7 +128,8 @@ class OracleClassifier(DensityClassifier):
         lost = np.flatnonzero(top < _FAINT)
         if len(lost):
             rivals = scores[:, lost][possible] >= top[lost] * (1 + 1e-10)
-            lost = lost[rivals.sum(axis=0) > 1]
+            # Where one class clearly leads, only a risk of overflow is a reason.
+            lost = lost[(rivals.sum(axis=0) > 1) | (top[lost] < -1e100)]
         if len(lost):
             # Far out the winner depends on the direction alone, which is kept.
             offsets = X[lost] - self._center

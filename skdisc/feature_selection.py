@@ -187,7 +187,7 @@ class _Search:
         ordinary[scatter.frame.columns] = Resolution.of(X, scatter.frame).ordinary
         if (swamped := ordinary < SWAMPED).any():
             independent(X[:, swamped])  # refuses outliers that hide the other rows
-        self.slivers = SLIVER * ordinary
+        self.slivers = SLIVER * np.maximum(ordinary, NOISE**0.5)
         self.selected: list[int] = []
         self.steps: list[_Step] = []
         self.wilks = 1.0

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from numpy.random import default_rng
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_digits, load_iris, load_wine
+from sklearn.naive_bayes import GaussianNB
 
 from skdisc import (
     FuzzyCMeans,
@@ -178,3 +180,25 @@ def test_joint_log_probabilities_that_overflow_are_not_nan(model):
 def test_a_constant_table_is_no_better_than_guessing(model):
     result = bootstrap_error(model, np.ones((20, 1)), np.repeat([0, 1], 10))
     assert result.point632_plus == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("loader", [load_iris, load_wine, load_digits])
+@pytest.mark.parametrize(
+    "base", [GaussianNB(), KernelDensityClassifier("normal_reference")]
+)
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+@pytest.mark.filterwarnings("ignore::skdisc.SkdiscWarning")
+def test_probabilities_that_sum_to_one_are_not_taken_for_outliers(loader, base, dtype):
+    X, y = loader(return_X_y=True)
+    P = fitted(base, X, y).predict_proba(X).astype(dtype)
+    whole, part = (LinearDiscriminant().fit(A, y).predict(A) for A in (P, P[:, :-1]))
+    assert_array_equal(whole, part)
+    assert StepwiseSelector().fit(P, y).wilks_lambda_ < 0.1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_coarse_copy_of_a_long_tailed_column_changes_nothing(seed):
+    X, y = two(seed, n=200, p=2)
+    X = np.c_[X[:, 0], np.exp(8 * X[:, 1:]) * [1, 2.54]].astype("f4")
+    whole, part = (LinearDiscriminant().fit(A, y).predict(A) for A in (X, X[:, :2]))
+    assert_array_equal(whole, part)

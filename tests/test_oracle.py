@@ -123,7 +123,15 @@ def test_far_from_every_class_the_nearest_wins():
     assert oracle.predict([[0.4], [0.6], [5], [6], [11]]).tolist() == [0, 1, 1, 2, 2]
 
 
-def test_dates_as_labels():
-    days = np.array(["2020-01-01", "2021-01-01"], dtype="datetime64[ns]")
-    oracle = OracleClassifier(dict(zip(days, map(stats.norm, [0, 5]), strict=True)))
+def test_a_rival_that_overflows_keeps_a_finite_log_probability():
+    oracle = OracleClassifier([stats.norm(), stats.norm(1, 2)]).fit([[0], [1]], [0, 1])
+    assert np.isfinite(oracle.predict_log_proba([[2e154]])).all()
+
+
+@pytest.mark.parametrize(("unit", "keys"), [("ns", list), ("D", np.ndarray.tolist)])
+def test_dates_as_labels(unit, keys):
+    days = np.array(["2020-01-01", "2021-01-01"], dtype=f"datetime64[{unit}]")
+    oracle = OracleClassifier(
+        dict(zip(keys(days), map(stats.norm, [0, 5]), strict=True))
+    )
     assert oracle.fit([[0], [5]], days).score([[1], [4]], days) == 1

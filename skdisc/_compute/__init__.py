@@ -22,7 +22,7 @@ from ._copies import (
     rounding_steps,
     tie_probability,
 )
-from ._frames import Frame, squared_lengths, typical_deviations, within_frame
+from ._frames import FUZZ, Frame, squared_lengths, typical_deviations, within_frame
 from ._left_out import LeftOut, downdates, left_out_distances
 from ._moments import Moments, Spread, class_moments, merge_moments, resampled_moments
 from ._rank import (
@@ -44,6 +44,7 @@ from ._whitening import (
 
 __all__ = [
     "CLEARLY_INDEPENDENT",
+    "FUZZ",
     "NOISE",
     "RANK_TOLERANCE",
     "SAFE_TOLERANCE",

@@ -42,19 +42,26 @@ class Resolution(NamedTuple):
             np.minimum(steps / scale, 0.01) ** 2,
         )
 
-    def require_relation(self, relation: np.ndarray) -> None:
-        """Refuse a relation among the first columns that only outliers obey."""
-        ordinary = self.ordinary[len(relation) - 1]
-        if ordinary < SWAMPED:
-            slopes = relation * (np.abs(relation) > 10 * NOISE)
-            residuals = self.rows[:, : len(relation)] @ slopes
-            if np.median(np.abs(residuals - np.median(residuals))) > 0.03 * ordinary:
-                raise UndefinedError(
-                    f"X has outliers over {0.5 / ordinary:.0e} typical deviations away "
-                    "in several columns at once, so rounding hides the covariance of "
-                    "the other rows. If they are codes for missing values, drop those "
-                    "rows; if not, transform the columns, for example by logarithms."
-                )
+    def require_relation(self, columns: np.ndarray) -> None:
+        """Refuse if the last column repeats the others only in outlying rows."""
+        ordinary = self.ordinary[columns[-1]]
+        if ordinary >= SWAMPED:
+            return
+        # A true relation survives any scaling of rows and columns, and so does the
+        # relative rounding of each value. This scaling gives every row an equal say.
+        rows = np.c_[self.rows[:, columns], np.ones(len(self.rows))]
+        sizes = np.abs(rows)
+        typical = [np.median(size[size > 0]) if size.any() else 1 for size in sizes.T]
+        rows /= np.maximum(typical, 1e-290)
+        rows /= np.abs(rows).max(axis=1, keepdims=True)
+        spreads = np.linalg.svd(rows, compute_uv=False)
+        if len(spreads) > len(columns) and spreads[-1] > 1e-4 * spreads[0]:
+            raise UndefinedError(
+                f"X has outliers over {0.5 / ordinary:.0e} typical deviations away in "
+                "several columns at once, so rounding hides the covariance of the "
+                "other rows. If they are codes for missing values, drop those rows; if "
+                "not, transform the columns, for example by logarithms."
+            )
 
 
 def independent_columns(
@@ -94,13 +101,14 @@ def independent_columns(
         if rank < most and rest > max(tolerances[j], noise):
             free[j], variances[j], rank = True, rest, rank + 1
             continue
-        if rank < most:
-            resolution.require_relation(relation)
+        offsets = means[:, : j + 1] @ relation[:, None]
+        if rank < most and np.ptp(offsets) < 100 * SWAMPED:  # or it separates anyway
+            resolution.require_relation(np.flatnonzero(keep[: j + 1]))
         # The relation's own error grows with the distance at which it is applied.
         error = math.sqrt(max(rest, noise)) * (
             3 + np.abs(means[:, : j + 1][:, free[: j + 1]]).max(initial=0)
         )
-        (scale,) = separating_scale(means[:, : j + 1] @ relation[:, None], 3 * error)
+        (scale,) = separating_scale(offsets, 3 * error)
         if np.isinf(scale):
             keep[j] = False
         elif rank >= most:

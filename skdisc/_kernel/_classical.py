@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._compute import (
+    FUZZ,
     Frame,
     class_moments,
     rounding_steps,
@@ -119,18 +120,20 @@ def _borrowed_variances(
     """Return (K, r) shares of the pooled variance, for where a class is ``flat``.
 
     Among classes that take the same value, the narrowest kernel would win by its
-    narrowness alone. So flat classes share a width, and it widens towards the others'
-    as their rows take that value too, as in a rare indicator.
+    narrowness alone. So those that are flat at it share a width, which grows towards
+    the other classes' as their rows take that value too, as in a rare indicator.
     """
-    # As if the smallest had one more row, drawn with the pooled variance.
-    least = np.where(flat & (counts > 1)[:, None], 1 / counts[:, None], 0).max(axis=0)
-    out = np.maximum(least, (counts <= 1)[:, None])
+    out, firsts = np.ones(flat.shape), [rows[0] for rows in sample.members]
     for k in np.flatnonzero(flat.any(axis=1) & (counts > 1)):
-        values = sample.X[:, columns[flat[k]]]
-        weights = sample.weights[:, None] * ~flat[:, flat[k]][sample.codes]
-        ties = (weights * (values == values[sample.members[k][0]])).sum(axis=0)
+        values, others = sample.X[:, columns[flat[k]]], flat[:, flat[k]]
+        value = values[firsts[k]]
+        same = np.abs(values - value) <= FUZZ * np.abs(value)
+        # As if the smallest had one more row, drawn with the pooled variance.
+        least = (others & same[firsts]).T * ((counts > 1) / counts)
+        weights = sample.weights[:, None] * ~others[sample.codes]
+        ties = (weights * same).sum(axis=0)
         shares = ties / np.where(ties > 0, weights.sum(axis=0), 1)
-        out[k, flat[k]] = np.maximum(out[k, flat[k]], shares**2)
+        out[k, flat[k]] = np.maximum(least.max(axis=1), shares**2)
     return out
 
 

@@ -117,10 +117,7 @@ def prepare(X: Any, y: Any, priors: Any, costs: Any) -> Prepared:
         _reasons(gaps[~kept], labelled[~kept]),
         dropped,
         named[~present].tolist(),
-        isinstance(X, pd.DataFrame | pd.Series)
-        and isinstance(y, pd.Series)
-        and not y.index.equals(X.index)
-        and bool(y.index.isin(X.index).all()),
+        _is_reordered(X, y),
     )
 
 
@@ -155,6 +152,12 @@ def _as_labels(y: Any, n_rows: int) -> pd.Series:
     if len(y) != n_rows:
         raise ValueError(f"X has {n_rows} rows, but y has {len(y)} labels.")
     return y
+
+
+def _is_reordered(X: Any, y: Any) -> bool:
+    if not (isinstance(X, pd.DataFrame | pd.Series) and isinstance(y, pd.Series)):
+        return False
+    return not y.index.equals(X.index) and set(y.index) == set(X.index)
 
 
 def _require_classes(classes: np.ndarray, sizes: np.ndarray, when: str) -> None:
@@ -193,7 +196,7 @@ def _is_counter(values: np.ndarray) -> bool:
     """Say whether these are row numbers, perhaps shuffled and with some rows gone."""
     values = np.sort(values[~np.isnan(values)])
     gaps = np.diff(values)
-    if len(values) < 20 or (values % 1).any() or not gaps.all():
+    if len(values) < 20 or values[0] < 0 or (values % 1).any() or not gaps.all():
         return False
     # The second case is a count that jumps, such as to a new thousand for each class.
     return bool(gaps.mean() <= 1.5 or np.mean(gaps == 1) >= 0.8)

@@ -168,3 +168,21 @@ def test_a_series_that_could_be_misread_is_refused(index, columns, message):
     model = KernelDensityClassifier(pd.Series([0.1, 2.0], index))
     with pytest.raises(ValueError, match=message):
         model.fit(pd.DataFrame(X, columns=columns), y)
+
+
+@pytest.mark.filterwarnings("ignore::skdisc.SkdiscWarning")
+def test_a_flat_class_borrows_only_from_those_that_take_its_value():
+    def share(X, y):  # of the pooled variance
+        widths = KernelDensityClassifier("normal_reference").fit(X, y).bandwidths_
+        pooled = sum(X[y == k, 1].var() * np.sum(y == k) for k in set(y))
+        return widths[0, 1, 1] / pooled * (len(y) - len(set(y)))
+
+    X, y = two(0, n=100, p=2)
+    X[:, 1] = 0.3 + (np.arange(200) >= 195)
+    expected = share(X, y)
+    X[100:195, 1] = 0.1 + 0.2  # one bit off
+    assert share(X, y) == pytest.approx(expected)
+    X[100:, 1] += 5
+    assert share(X, y) == pytest.approx(expected / 0.95**2 / 100)
+    tiny = share(np.r_[X, [[0, 9], [1, 9]]], np.r_[y, 2, 2])
+    assert tiny == pytest.approx(share(X, y))

@@ -178,3 +178,5 @@ def test_an_index_in_another_order_is_noticed(table):
     assert prepare(table[::-1], labels, None, None).reordered
     assert not prepare(table[::-1], labels[::-1], None, None).reordered
     assert not prepare(table, labels.reset_index(drop=True), None, None).reordered
+    levels = pd.MultiIndex.from_product([range(30), ["a", "b"]])
+    assert not prepare(table, labels.set_axis(levels), None, None).reordered
