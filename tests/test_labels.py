@@ -38,9 +38,12 @@ def test_score_refuses_labels_of_another_type():
         LinearDiscriminant().fit(X, y).score(X, y.astype(str))
 
 
-def test_a_masked_entry_is_missing():
-    masked = np.ma.masked_equal(np.r_[999, y[1:]], 999)
+@pytest.mark.parametrize(
+    "masked",
+    [np.ma.masked_equal(np.r_[999, y[1:]], 999), pd.array([None, *y[1:]], "Int64")],
+)
+def test_a_masked_entry_is_missing(masked):
     with pytest.raises(ValueError, match=r"missing labels .* row 0"):
         LinearDiscriminant().fit(X, masked)
-    with pytest.raises(ValueError, match="row 0 has nan"):
+    with pytest.raises(ValueError, match=r"row 0 has nan|none missing"):
         LinearDiscriminant().fit(X, y, masked + 1)

@@ -59,6 +59,8 @@ def summarize(sample: Sample, spread: Spread) -> Summary:
 
 def _has_distinct_rows(X: np.ndarray, members: list[np.ndarray], needed: int) -> bool:
     """Look for ``needed`` distinct rows among the first few, as ordinary data have."""
+    if members and len(set(X[members[0][:needed], 0].tolist())) == needed:
+        return True
     head = np.concatenate([indices[: 4 * needed] for indices in members])[: 8 * needed]
     if len(head) < needed:
         return False

@@ -37,13 +37,17 @@ def check_features(
     estimator: Any, X: Any, *, reset: bool, native: bool = False
 ) -> np.ndarray:
     """Apply `check_table`, and record (``reset``) or compare the columns."""
+    # validate_data takes as long as a small fit, so it is kept for what it must say.
     if hasattr(X, "columns"):
+        names = column_names(X, 0)
         known = getattr(estimator, "feature_names_in_", np.zeros(0)).tolist()
-        if reset or not known or known != column_names(X, 0):
+        if reset and set(map(type, names)) == {str} and len(set(names)) == len(names):
+            estimator.feature_names_in_ = np.array(names, dtype=object)
+            estimator.n_features_in_ = len(names)
+        elif reset or not known or known != names:
             validate_data(estimator, X, reset=reset, skip_check_array=True)
         return check_table(X, training=reset, native=native)
     values = check_table(X, training=reset, native=native)
-    # validate_data takes as long as a small fit, so it is kept for what it must say.
     if hasattr(estimator, "feature_names_in_") or not (
         reset or values.shape[1] == estimator.n_features_in_
     ):

@@ -70,15 +70,17 @@ def check_sample(
         values = check_features(estimator, X, reset=reset, native=native)
     classes, codes = encode_labels(y, len(values))
     weights = check_weights(sample_weight, len(values))
-    return Sample(values, codes, weights, classes, column_names(X, values.shape[1]))
+    recorded = getattr(estimator, "feature_names_in_", None)  # quicker than pandas
+    names = column_names(X, values.shape[1]) if recorded is None else recorded.tolist()
+    return Sample(values, codes, weights, classes, names)
 
 
 def encode_labels(y: Any, n_rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted classes, and each label's position among them."""
     if y is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
-    if np.ma.is_masked(y):
-        y = np.where(y.mask, None, y)
+    if isinstance(y, np.ma.MaskedArray) and y.mask.any():
+        y = np.where(y.mask, np.array(None), y)
     labels = np.asarray(y)
     if not labels.dtype.isnative:
         labels = labels.astype(labels.dtype.newbyteorder("="))
@@ -143,7 +145,7 @@ def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     """Return one finite, non-negative weight a row, not all zero."""
     if sample_weight is None:
         return np.ones(n_rows)
-    if np.ma.is_masked(sample_weight):
+    if isinstance(sample_weight, np.ma.MaskedArray):
         sample_weight = np.where(sample_weight.mask, np.nan, sample_weight)
     try:
         weights = np.array(np.asarray(sample_weight), dtype=np.float64)
