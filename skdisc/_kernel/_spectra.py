@@ -14,6 +14,7 @@ from .._compute import LeftOut, Moments, blocks, squared_lengths, whiten
 SHRINKAGE = 0.001  # keeps redundant columns harmless
 _MOST_WORK = 2500  # eigenproblems for each row left out, times their size squared
 _SMOOTHING = 0.8  # from 0.5 to 1 makes little difference
+_REACH = 1.5  # in standard errors; from 1 to 2 makes little difference
 
 
 def worth_correcting(moments: Moments) -> bool:
@@ -77,12 +78,18 @@ def _variances(shares: np.ndarray, own: np.ndarray, others: np.ndarray) -> np.nd
 
     Two Wishart matrices give the shares a density in which each pair repels as
     1 / (f_i - f_j). That force is smoothed over the shares' sampling error, and undone.
+    Ratios of variances that are then still within sampling error are averaged.
     """
     r = shares.shape[-1]
     shares = shares.clip(1e-12, 1 - 1e-12)
-    spread = shares * (1 - shares)
-    blur = _SMOOTHING**2 * (1 / own + 1 / others) * r ** (1 / 3) * spread
+    spread, error = shares * (1 - shares), 1 / own + 1 / others
+    blur = _SMOOTHING**2 * error * r ** (1 / 3) * spread
     gaps = shares[..., :, None] - shares[..., None, :]
     forces = gaps / (gaps * gaps + blur[..., :, None] * spread[..., None, :])
     excess = (r - 1) * (2 * shares - 1) + 2 * spread * forces.sum(axis=-1)
-    return shares / own * np.exp(np.clip(-excess / own, -2, 2))
+    inside = shares / own * np.exp(np.clip(-excess / own, -2, 2))
+    outside = (1 - shares) / others * np.exp(np.clip(excess / others, -2, 2))
+    ratios = np.log(inside / outside)
+    gaps = ratios[..., None, :] - ratios[..., :, None]
+    near = np.exp(-np.minimum(gaps * gaps / (4 * _REACH**2 * error[..., None]), 50))
+    return inside * np.exp((1 - shares) * (near * gaps).sum(-1) / near.sum(-1))
