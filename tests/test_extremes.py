@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.random import default_rng
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.naive_bayes import GaussianNB
 
@@ -13,6 +14,7 @@ from skdisc import (
     KernelDensityClassifier,
     LinearDiscriminant,
     QuadraticDiscriminant,
+    SkdiscWarning,
 )
 from skdisc.feature_selection import StepwiseSelector
 from skdisc.model_selection import bootstrap_error, leave_one_out_error
@@ -202,3 +204,23 @@ def test_a_coarse_copy_of_a_long_tailed_column_changes_nothing(seed):
     X = np.c_[X[:, 0], np.exp(8 * X[:, 1:]) * [1, 2.54]].astype("f4")
     whole, part = (LinearDiscriminant().fit(A, y).predict(A) for A in (X, X[:, :2]))
     assert_array_equal(whole, part)
+
+
+@pytest.mark.parametrize("value", [1e11, 9.97e36])
+@pytest.mark.parametrize(
+    "model",
+    [
+        QuadraticDiscriminant(),
+        KernelDensityClassifier("normal_reference"),
+        KernelDensityClassifier("normal_reference", shape="full"),
+    ],
+)
+def test_a_fill_value_is_blamed_and_not_the_clean_classes(model, value):
+    X, y = load_iris(return_X_y=True)
+    spoiled = X.copy()
+    spoiled[3, 1] = value
+    with pytest.warns(SkdiscWarning, match="vastly more in column 1"):
+        assert clone(model).fit(spoiled, y).score(X, y) > 0.95
+    X[y == 2, 1] = 3.0
+    with pytest.warns(SkdiscWarning, match="no variation in column 1"):
+        clone(model).fit(X, y)

@@ -22,13 +22,23 @@ def borrowing_remark(sample: Sample, classes: np.ndarray, flat: np.ndarray) -> s
     """Name the classes that have no covariance, and columns ``flat`` within them."""
     if not len(classes):
         return ""
-    cause = "columns that depend on each other"
-    if len(flat):
-        cause = f"no variation in {listing([sample.names[j] for j in flat], 'column')}"
+    names = listing([sample.names[j] for j in flat], "column") if len(flat) else ""
+    cause = "too few distinct rows, or columns that depend on each other"
+    if names and _dwarfed(sample, flat):
+        cause = f"another class varies vastly more in {names}: look for outliers"
+    elif names:
+        cause = f"too few distinct rows, or no variation in {names}"
     return (
-        f"No covariance can be estimated for {listing(classes, 'class')} (too few "
-        f"distinct rows, or {cause}), so it is borrowed in part from all classes. "
+        f"No covariance can be estimated for {listing(classes, 'class')} ({cause}), "
+        "so it is borrowed in part from all classes. "
     )
+
+
+def _dwarfed(sample: Sample, columns: np.ndarray) -> bool:
+    """Say whether, in each column, a class varies but far less than another does."""
+    parts = (sample.X[np.ix_(rows, columns)] for rows in sample.members if len(rows))
+    ranges = np.array([np.ptp(part.astype(np.float64), axis=0) for part in parts])
+    return bool(((ranges > 0) & (ranges < 1e-8 * ranges.max(axis=0))).any(axis=0).all())
 
 
 def describe(
@@ -45,7 +55,7 @@ def describe(
             "diagonal. "
         )
     elif len(borrowers) and coordinates.frame.basis is None:
-        scatters = coordinates.moments.scatters.diagonal(0, 1, 2)
-        varied = scatters[scatters.any(axis=1)]
+        variances = coordinates.moments.covariances().diagonal(0, 1, 2)
+        varied = variances[variances.any(axis=1)]
         flat = coordinates.frame.columns[(varied < 1e-20).any(axis=0)]
     return message + borrowing_remark(sample, borrowers, flat)
