@@ -9,6 +9,7 @@ import pandas as pd
 import pingouin
 import skfuzzy
 from scipy import stats as scipy_stats
+from sklearn.base import clone
 from sklearn.covariance import MinCovDet
 from sklearn.discriminant_analysis import (
     LinearDiscriminantAnalysis,
@@ -48,6 +49,7 @@ SHAPES = [
     (3000, 1, 2, False),
     (3000, 12, 4, True),
     (10_000, 10, 200, False),
+    (5000, 300, 3, False),
     (300, 2000, 2, False),
     (1_000_000, 6, 3, False),
     (1_000_000, 6, 3, True),
@@ -131,12 +133,17 @@ def functions(n: int, p: int) -> Iterator[tuple[str, Work, list[Work]]]:
         QuadraticDiscriminant(),
         LinearDiscriminantAnalysis().fit(X, y),
     )
-    for method in "transform", "decision_function", "predict_log_proba":
+    for method in "predict", "transform", "decision_function", "predict_log_proba":
         yield (
             f"LDA {method}",
             partial(getattr(lda, method), X),
             [partial(getattr(peer, method), X)],
         )
+    for case, Z, labels in ("two classes", X, y == 0), ("float32", X.astype("f4"), y):
+        ours, theirs = (
+            partial(clone(model).fit(Z, labels).predict, Z) for model in (lda, peer)
+        )
+        yield f"LDA predict, {case}", ours, [theirs]
     yield "LDA partial_fit", partial(LinearDiscriminant().partial_fit, X, y), []
     shrunk = partial(LinearDiscriminantAnalysis("lsqr", "auto").fit, X, y)
     yield (

@@ -1,6 +1,6 @@
 """Bayes' rule: from class scores to posteriors and decisions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._compute import blocks, log_softmax, softmax
+from ._compute import blocks, first_true, log_softmax, softmax
 from ._validation import (
     Sample,
     check_costs,
@@ -22,6 +22,8 @@ from ._validation import (
     require_memory,
     require_same_type,
 )
+
+Reading = Callable[[np.ndarray], np.ndarray]
 
 _TIE = 1e-11  # scores this close are equal but for rounding
 _DOUBT = 1e-7  # and this close, a shortcut and a refit might order them differently
@@ -142,10 +144,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples,)
             Labels. Without `costs`, the most probable class.
         """
-        merits = self._merits(self._posterior_scores(X))
-        best = merits.max(axis=0)
-        best -= _TIE * (1 + 1e-4 * np.abs(best))
-        return self.classes_[(merits >= best).argmax(axis=0)]
+        return self._read_posteriors(X, self._choose)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Return the posterior probability of each class.
@@ -160,7 +159,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             Probabilities, in the order of `classes_`.
         """
-        return softmax(self._posterior_scores(X)).T
+        return self._read_posteriors(X, softmax).T
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
         """Return log posterior probabilities, which do not underflow.
@@ -175,7 +174,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         ndarray of shape (n_samples, n_classes)
             Log probabilities, in the order of `classes_`.
         """
-        return log_softmax(self._posterior_scores(X)).T
+        return self._read_posteriors(X, log_softmax).T
 
     def score(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -202,22 +201,47 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         weights = check_weights(sample_weight, len(codes))
         return float(np.average(predicted == labels[codes], weights=weights))
 
-    def _check_queries(self, X: Any) -> np.ndarray:
-        if "classes_" not in vars(self):
+    def _require_fit(self) -> None:
+        if "classes_" not in vars(self):  # much quicker than scikit-learn's check
             check_is_fitted(self, "classes_")
-        queries = check_features(self, X, reset=False, native=self._streams)
+
+    def _check_queries(self, X: Any, *, finite: bool = True) -> np.ndarray:
+        self._require_fit()
+        queries = check_features(
+            self, X, reset=False, native=self._streams, finite=finite
+        )
         size = 2 * len(queries) * len(self.classes_)
         require_memory(
             size, "Scoring every class of every row", "Pass fewer at a time."
         )
         return queries
 
-    def _posterior_scores(self, X: Any) -> np.ndarray:
+    def _read_posteriors(self, X: Any, read: Reading) -> np.ndarray:
+        """Return ``read`` of the (K, n) unnormalised log posteriors.
+
+        It may overwrite them, and must treat each query alone, along the last axis.
+        """
         queries = self._check_queries(X)
         with np.errstate(all="ignore"):
-            scores = self._pull_in(queries, self._log_scores(queries))
-            scores += np.log(self.priors_)[:, None]
+            return read(self._posterior_scores(queries))
+
+    def _posterior_scores(self, X: np.ndarray) -> np.ndarray:
+        scores = self._pull_in(X, self._log_scores(X))
+        scores += np.log(self.priors_)[:, None]
         return scores
+
+    def _choose(self, scores: np.ndarray) -> np.ndarray:
+        """Return the first class that is best but for rounding."""
+        merits = self._merits(scores)
+        two = len(merits) == 2
+        best = merits[1] if two else merits.max(axis=0)
+        enough = np.abs(best)
+        enough *= -1e-4 * _TIE
+        enough += best
+        enough -= _TIE
+        return self.classes_.take(
+            merits[0] < enough if two else first_true(merits >= enough)
+        )
 
     def _merits(self, scores: np.ndarray) -> np.ndarray:
         """Return what `predict` maximises over the first axis, on a log scale."""

@@ -7,6 +7,7 @@ which is slow to load, so callers import those inside the function that needs th
 from ._arrays import (
     blocks,
     distinct_rows,
+    first_true,
     in_threads,
     log_softmax,
     log_sum,
@@ -61,6 +62,7 @@ __all__ = [
     "distinct_rows",
     "downdates",
     "evenly",
+    "first_true",
     "in_threads",
     "independent_columns",
     "leave_out_plan",

@@ -32,8 +32,21 @@ def in_threads(
     return Parallel(n_jobs, require="sharedmem")(delayed(work)(part) for part in parts)
 
 
+def first_true(mask: np.ndarray) -> np.ndarray:
+    """Return the row of each column's first True, much faster than `argmax` does."""
+    last = len(mask) - 1
+    ranks = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))
+    return last - (mask * ranks[:, None]).max(axis=0)
+
+
 def softmax(scores: np.ndarray) -> np.ndarray:
     """Turn log scores into probabilities over the first axis, in place."""
+    if len(scores) == 2:  # one exponential serves both
+        with np.errstate(over="ignore", divide="ignore"):
+            np.exp(scores[1] - scores[0], out=scores[0])
+            np.reciprocal(scores[0], out=scores[1])
+        scores += 1
+        return np.reciprocal(scores, out=scores)
     scores -= scores.max(axis=0)
     np.exp(scores, out=scores)
     scores /= scores.sum(axis=0)
@@ -43,7 +56,10 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 def log_softmax(scores: np.ndarray) -> np.ndarray:
     """Turn log scores into log probabilities over the first axis, in place."""
     scores -= scores.max(axis=0)
-    scores -= np.log(np.exp(scores).sum(axis=0))
+    if len(scores) == 2:  # one of them is now 0
+        scores -= np.log(np.exp(scores[0] + scores[1]) + 1)
+    else:
+        scores -= np.log(np.exp(scores).sum(axis=0))
     return scores
 
 

@@ -78,8 +78,8 @@ def squared_distances(
     """
     M, p = means.shape
     targets = whiteners @ means[:, :, None]
-    # BLAS wins with many features, and a small job does not repay loading numba.
-    if len(whiteners) == M and p <= 128 and max(n_rows, len(Z)) * M * p >= 2**20:
+    # A small job does not repay loading numba.
+    if len(whiteners) == M and max(n_rows, len(Z)) * M * p >= 2**20:
         from .distances import triangular_distances
 
         return triangular_distances(Z, whiteners, targets)

@@ -1,13 +1,15 @@
 """Linear discriminant analysis."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from .._base import Reading
 from .._compute import blocks, squared_lengths
-from .._validation import check_integer
+from .._validation import check_integer, check_table
 from ._rule import GaussianRule
 
 
@@ -149,11 +151,21 @@ class LinearDiscriminant(
     def _log_scores(self, X: np.ndarray) -> np.ndarray:
         if not self._linear:
             return self._log_densities(X)
-        if len(self._slopes) != 2:
-            return _affine(X, self._slopes, self._offsets)
-        scores = np.zeros((2, len(X)))  # only the difference matters
-        scores[1] = _affine(X, *(a[1:] - a[:1] for a in (self._slopes, self._offsets)))
-        return scores
+        return self._slopes @ X.T + self._offsets[:, None]
+
+    def _read_posteriors(self, X: Any, read: Reading) -> np.ndarray:
+        self._require_fit()
+        if not self._linear:
+            return super()._read_posteriors(X, read)
+
+        def finish(scores: np.ndarray, far_rows: np.ndarray | None) -> np.ndarray:
+            if far_rows is not None:
+                return read(self._posterior_scores(far_rows))
+            if len(scores) == 1 < len(self.classes_):  # the log odds
+                scores = np.concatenate([np.zeros(scores.shape), scores])
+            return read(scores)
+
+        return self._affine(X, self.coef_, self.intercept_, finish)
 
     def _log_densities(self, X: np.ndarray) -> np.ndarray:
         return self._normals.log_densities(X)
@@ -175,8 +187,12 @@ class LinearDiscriminant(
         ndarray of shape (n_samples, n_classes), or (n_samples,) for two classes
             For two classes, the second's score less the first's: the log odds.
         """
-        scores = self._merits(self._posterior_scores(X))
-        return scores[1] - scores[0] if len(scores) == 2 else scores.T
+
+        def read(scores: np.ndarray) -> np.ndarray:
+            merits = self._merits(scores)
+            return merits[1] - merits[0] if len(merits) == 2 else merits
+
+        return self._read_posteriors(X, read).T
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Return the scores on Fisher's axes, as MASS's ``predict(fit)$x``.
@@ -191,15 +207,42 @@ class LinearDiscriminant(
         ndarray of shape (n_samples, n_axes)
             ``(X - xbar_) @ scalings_``.
         """
-        queries = self._check_queries(X)
-        return _affine(queries, self.scalings_.T, -self.xbar_ @ self.scalings_).T
+        self._require_fit()
+        offsets = -self.xbar_ @ self.scalings_
+        return self._affine(X, self.scalings_.T, offsets, lambda scores, _: scores).T
+
+    def _affine(
+        self,
+        X: Any,
+        slopes: np.ndarray,
+        offsets: np.ndarray,
+        finish: Callable[[np.ndarray, np.ndarray | None], np.ndarray],
+    ) -> np.ndarray:
+        """Return ``finish`` of slopes @ X.T + offsets, in one pass over X.
+
+        It is called on each block while that is in the cache, and is also given the
+        block's rows if any product is huge.
+        """
+        # A NaN or an infinity shows in the products, unless its column has no slope.
+        checked = not slopes.any(axis=0).all()
+        queries = self._check_queries(X, finite=checked)
+        n, p = queries.shape
+        width = p / 8 if queries.dtype == np.float64 else p  # a copy needs room too
+        with np.errstate(all="ignore"):
+            for part in blocks(n, len(slopes) + 3 + width, max(2**17, 256 * width)):
+                scores = slopes @ queries[part].astype(np.float64, copy=False).T
+                scores += offsets[:, None]
+                huge = not np.vdot(scores, scores) < np.inf
+                if huge and not checked:
+                    check_table(X, training=False, native=True)
+                    checked = True
+                result = finish(scores, queries[part] if huge else None)
+                if part.stop - part.start == n:
+                    return result
+                if part.start == 0:
+                    out = np.empty((*result.shape[:-1], n), result.dtype)
+                out[..., part] = result
+        return out
 
     def _shortcuts_apply(self, rescaled: bool) -> bool:
         return self.n_components is None and super()._shortcuts_apply(rescaled)
-
-
-def _affine(X: np.ndarray, slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    out = np.empty((len(slopes), len(X)))
-    for part in blocks(len(X), X.shape[1] + len(slopes), max(2**15, 256 * X.shape[1])):
-        np.add(slopes @ X[part].T, offsets[:, None], out=out[:, part])
-    return out

@@ -20,21 +20,24 @@ def column_names(X: Any, n_features: int) -> list[Any]:
     return names.tolist() if isinstance(names, pd.Index) else list(names)
 
 
-def check_table(X: Any, *, training: bool = True, native: bool = False) -> np.ndarray:
+def check_table(
+    X: Any, *, training: bool = True, native: bool = False, finite: bool = True
+) -> np.ndarray:
     """Return X as a finite 2-D array: C-ordered float64, unless ``native``.
 
     ``native`` keeps any numeric dtype and order, for callers that convert block by
     block. The result may share memory with X, and may be read-only. ``training``
-    data must also have squares that can be computed.
+    data must also have squares that can be computed. Without ``finite``, the values
+    are left for the caller to check.
     """
     values = _as_numbers(X)
-    if values.dtype.kind == "f":
+    if finite and values.dtype.kind == "f":
         _check_values(values, X, training)
     return values if native else np.ascontiguousarray(values, dtype=np.float64)
 
 
 def check_features(
-    estimator: Any, X: Any, *, reset: bool, native: bool = False
+    estimator: Any, X: Any, *, reset: bool, native: bool = False, finite: bool = True
 ) -> np.ndarray:
     """Apply `check_table`, and record (``reset``) or compare the columns."""
     # validate_data takes as long as a small fit, so it is kept for what it must say.
@@ -46,8 +49,8 @@ def check_features(
             estimator.n_features_in_ = len(names)
         elif reset or not known or known != names:
             validate_data(estimator, X, reset=reset, skip_check_array=True)
-        return check_table(X, training=reset, native=native)
-    values = check_table(X, training=reset, native=native)
+        return check_table(X, training=reset, native=native, finite=finite)
+    values = check_table(X, training=reset, native=native, finite=finite)
     if hasattr(estimator, "feature_names_in_") or not (
         reset or values.shape[1] == estimator.n_features_in_
     ):
