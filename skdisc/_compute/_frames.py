@@ -72,7 +72,9 @@ class Frame(NamedTuple):
             return X
         # Halves and roots keep every step finite.
         halves = np.where(np.isinf(self.scale), 0.0, X / 2 - self.center / 2)
-        excess = (np.log(np.abs(halves)) - np.log(self.scale * reach / 2)).max(axis=1)
+        least = self.scale.min()
+        largest = (np.abs(halves) * (least / self.scale)).max(axis=1)
+        excess = np.log(largest) - np.log(least * reach / 2)
         root = np.exp(-excess[:, None] / 2)
         return np.where(root < 1, self.center + halves * root * root * 2, X)
 

@@ -156,10 +156,11 @@ def pack(X: np.ndarray, center: np.ndarray, factor: float) -> np.ndarray:
     """Return (x - center) * factor in panels of WIDTH rows, the last row repeated."""
     n, p = X.shape
     panels = np.empty((padded(n) // WIDTH, p, WIDTH))
-    for i in range(padded(n)):
-        row = min(i, n - 1)
+    for panel in range(len(panels)):
         for d in range(p):
-            panels[i // WIDTH, d, i % WIDTH] = (X[row, d] - center[d]) * factor
+            for lane in range(WIDTH):
+                row = min(panel * WIDTH + lane, n - 1)
+                panels[panel, d, lane] = (X[row, d] - center[d]) * factor
     return panels
 
 

@@ -126,7 +126,8 @@ def resampled_moments(
     if diagonal:
         return sizes, means, counts @ (X * X) - sums * means
     scatters = -sums[:, :, None] * means[:, None, :]
-    if p > len(counts) / 4:  # few weightings do not repay forming every product
+    # Few weightings do not repay forming every product, unless there are few of those.
+    if p > len(counts) / 4 and X.size * p > 5000 * len(counts):
         for scatter, weights in zip(scatters, counts, strict=True):
             rows = X[weights > 0] * np.sqrt(weights[weights > 0, None])
             scatter += rows.T @ rows

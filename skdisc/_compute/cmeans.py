@@ -23,7 +23,6 @@ from ._lanes import (
     maximum,
     minimum,
     pack,
-    padded,
     store,
     total,
 )
@@ -72,7 +71,7 @@ def _step(
     Returns the largest change in a membership, and the objective before the move.
     """
     (c, p), n = centers.shape, len(weights)
-    size = padded(max(64, min(2048 // max(p, 1), 256)))
+    size = 256
     ratios, powers, pulls = (
         np.empty(c * WIDTH),
         np.empty(c * WIDTH),
@@ -98,13 +97,16 @@ def _step(
                 change = maximum(change, shift * shift)
                 store(memberships, k * n + i, u)
                 store(pulls, k * size + i - start, u * load(ratios, k * WIDTH) * weight)
-        for k in range(c if move else 0):
-            for d in range(p + 1):
-                part = lanes(0.0)
-                for i in range(start, stop, WIDTH):
-                    pull = load(pulls, k * size + i - start)
-                    part += pull * load(panels, i * p + d * WIDTH) if d < p else pull
-                sums[k, d] += total(part)
+        for first in range(0, p + 1 if move else 0, 12):  # columns that fit the cache
+            for k in range(c):
+                for d in range(first, min(first + 12, p + 1)):
+                    part = lanes(0.0)
+                    for i in range(start, stop, WIDTH):
+                        pull = load(pulls, k * size + i - start)
+                        part += (
+                            pull * load(panels, i * p + d * WIDTH) if d < p else pull
+                        )
+                    sums[k, d] += total(part)
     for k in range(c):
         if sums[k, p] > 0:  # a cluster that has lost every row stays where it is
             for d in range(p):

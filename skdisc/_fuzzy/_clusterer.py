@@ -1,5 +1,6 @@
 """The fuzzy c-means clusterer."""
 
+import math
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import all_or_nothing
-from .._compute import Frame, distinct_rows, squared_lengths
+from .._compute import Frame, blocks, distinct_rows, first_true, squared_lengths
 from .._validation import (
     as_generator,
     check_choice,
@@ -130,11 +131,11 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
             partition, self.fuzziness_ = self._cluster(values, weights)
             self.cluster_centers_, self.n_iter_ = partition.centers, partition.steps
             self.objective_ = partition.objective
+            self._shares = shares = weights / weights.sum()
             memberships = partition.memberships
             if isinstance(self.init, str) or not weights.all():  # rows were rearranged
                 memberships = self._memberships(values)
-            self.membership_, self.labels_ = memberships.T, memberships.argmax(axis=0)
-            self._shares = shares = weights / weights.sum()
+            self.membership_, self.labels_ = memberships.T, _strongest(memberships)
             self.partition_coefficient_ = float(shares @ squared_lengths(memberships.T))
             apart = closest_pair(partition.centers)
             self.xie_beni_ = (
@@ -208,12 +209,17 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
     def _memberships(self, X: np.ndarray) -> np.ndarray:
         from .._compute.cmeans import Cloud
 
-        centers = self.cluster_centers_
-        unit = np.abs(centers - centers[0]).max() or 1.0
-        with np.errstate(all="ignore"):
-            X = Frame(centers[0], np.full(X.shape[1], unit)).pull_in(X, 1e10)
-        cloud = Cloud(X, np.ones(len(X)), centers[0], unit)
-        return cloud.run(centers, self.fuzziness_).memberships
+        centers, (n, p) = self.cluster_centers_, X.shape
+        # Once the centres have collapsed, their distances say nothing of the scale.
+        least = 1e-6 * math.sqrt(self.objective_ / len(self._shares))
+        unit = max(np.abs(centers - centers[0]).max(), least) or 1.0
+        frame, out = Frame(centers[0], np.full(p, unit)), np.empty((len(centers), n))
+        for part in blocks(n, p + len(centers), max(2**17, 64 * p)):
+            with np.errstate(all="ignore"):
+                rows = frame.pull_in(X[part], 1e10)
+            cloud = Cloud(rows, np.ones(len(rows)), centers[0], unit)
+            out[:, part] = cloud.run(centers, self.fuzziness_).memberships
+        return out
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Return memberships. They sum to 1, but are not calibrated probabilities.
@@ -244,7 +250,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         ndarray of shape (n_samples,)
             Cluster numbers.
         """
-        return self.predict_proba(X).argmax(axis=1)
+        return _strongest(self.predict_proba(X).T)
 
     def score(self, X: ArrayLike, y: Any = None) -> float:
         """Return minus the objective J of these rows, as `KMeans.score` does.
@@ -265,3 +271,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         values, centers = check_features(self, X, reset=False), self.cluster_centers_
         cloud = make_cloud(values, np.ones(len(values)), len(centers))
         return -cloud.run(centers, self.fuzziness_).objective
+
+
+def _strongest(memberships: np.ndarray) -> np.ndarray:
+    return first_true(memberships == memberships.max(axis=0)).astype(np.intp)

@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.linalg import eigvalsh
 from scipy.spatial.distance import pdist
 
 from .._compute import evenly, middle, squared_lengths
@@ -67,10 +68,11 @@ def safe_fuzziness(X: np.ndarray, weights: np.ndarray, m: float) -> float:
     eigenvalue of the mean outer product of the centred, unit-length rows (Yu, Cheng and
     Huang 2004). This goes halfway from there to 1.
     """
-    some = evenly(len(X), 1000)
+    some = evenly(len(X), min(max(2**18 // X.shape[1], 250), 1000))
     shares = weights[some] / weights[some].sum()
     rows = X[some] - shares @ X[some]
     lengths = squared_lengths(rows)
     rows *= np.sqrt(shares / np.where(lengths > 0, lengths, 1))[:, None]
-    top = np.linalg.norm(rows, 2) ** 2
+    products = rows.T @ rows if rows.shape[1] < len(rows) else rows @ rows.T
+    (top,) = eigvalsh(products, subset_by_index=[len(products) - 1] * 2)
     return (1 + min(m, 1 / (1 - 2 * top) if top < 0.5 else m)) / 2
