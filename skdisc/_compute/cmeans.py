@@ -57,6 +57,27 @@ def _affinities(nearest: Any, m: float, ratios: np.ndarray, powers: np.ndarray) 
     return sums
 
 
+@inlined
+def _add_pulls(
+    panels: np.ndarray, start: int, stop: int, pulls: np.ndarray, sums: np.ndarray
+) -> None:
+    """Add to the (c, p + 1) sums each cluster's pulls times these rows, and times 1."""
+    (c, size), p = pulls.shape, panels.shape[1]
+    for band in range(0, p + 1, 12):  # columns that fit in the nearest cache
+        for k in range(c):
+            # Two columns at a time share the loading of the pulls.
+            for d in range(band, min(band + 12, p + 1), 2):
+                first = second = lanes(0.0)
+                for i in range(start, stop, WIDTH):
+                    pull, at = load(pulls, k * size + i - start), i * p + d * WIDTH
+                    first += pull * load(panels, at) if d < p else pull
+                    if d < p:
+                        second += pull * load(panels, at + WIDTH) if d + 1 < p else pull
+                sums[k, d] += total(first)
+                if d < p:
+                    sums[k, d + 1] += total(second)
+
+
 @compiled
 def _step(
     panels: np.ndarray,
@@ -97,16 +118,8 @@ def _step(
                 change = maximum(change, shift * shift)
                 store(memberships, k * n + i, u)
                 store(pulls, k * size + i - start, u * load(ratios, k * WIDTH) * weight)
-        for first in range(0, p + 1 if move else 0, 12):  # columns that fit the cache
-            for k in range(c):
-                for d in range(first, min(first + 12, p + 1)):
-                    part = lanes(0.0)
-                    for i in range(start, stop, WIDTH):
-                        pull = load(pulls, k * size + i - start)
-                        part += (
-                            pull * load(panels, i * p + d * WIDTH) if d < p else pull
-                        )
-                    sums[k, d] += total(part)
+        if move:
+            _add_pulls(panels, start, stop, pulls, sums)
     for k in range(c):
         if sums[k, p] > 0:  # a cluster that has lost every row stays where it is
             for d in range(p):
