@@ -125,6 +125,25 @@ def estimators(only: str) -> None:
                 row(name, shape, *[*(cell(*job) for job in jobs), "", ""][:5])
 
 
+def clusters(only: str) -> None:
+    heading("FuzzyCMeans", "fit, 20 steps", "predict_proba")
+    for n, p, c in (
+        (30, 3, 3),
+        (200_000, 3, 3),
+        (20_000, 30, 10),
+        (3000, 10, 200),
+        (5000, 100, 4),
+        (1000, 2000, 5),
+    ):
+        shape = f"{n:,} x {p:,}, {c} clusters"
+        if only in f"FuzzyCMeans {shape}":
+            X, _ = classes(n, p, c)
+            model = FuzzyCMeans(c, fuzziness=2, max_iter=20, tol=0, random_state=0)
+            fit = cell(partial(model.fit, X), partial(skfuzzy.cmeans, X.T, c, 2, 0, 20))
+            peer = partial(skfuzzy.cmeans_predict, X.T, model.cluster_centers_, 2, 0, 1)
+            row(shape, fit, cell(partial(model.predict_proba, X), peer))
+
+
 def functions(n: int, p: int) -> Iterator[tuple[str, Work, list[Work]]]:
     X, y = classes(n, p, 3)
     frame = pd.DataFrame(X).assign(y=y)
@@ -162,12 +181,6 @@ def functions(n: int, p: int) -> Iterator[tuple[str, Work, list[Work]]]:
             partial(KernelDensityClassifier(selector).fit, X, y),
             [],
         )
-    steps = partial(skfuzzy.cmeans, X.T, 3, 2, 0, 20)
-    yield (
-        "FuzzyCMeans, 20 steps",
-        partial(FuzzyCMeans(3, fuzziness=2, max_iter=20, tol=0).fit, X),
-        [steps],
-    )
     laws = {k: scipy_stats.multivariate_normal(np.full(p, k)) for k in range(3)}
     densities = [lambda: [law.logpdf(X) for law in laws.values()]]
     yield (
@@ -230,6 +243,7 @@ def functions(n: int, p: int) -> Iterator[tuple[str, Work, list[Work]]]:
 
 def main(only: str) -> None:
     estimators(only)
+    clusters(only)
     shapes = (30, 3), (5000, 10), (50_000, 10)
     heading("Job", *(f"{n:,} x {p}" for n, p in shapes))
     for jobs in zip(*(functions(*shape) for shape in shapes), strict=True):

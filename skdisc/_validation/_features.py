@@ -70,9 +70,8 @@ def _as_numbers(X: Any) -> np.ndarray:
             return _convert_columns(X)
         values = X.to_numpy(dtype=None if len(dtypes) == 1 else np.float64)
     elif hasattr(X, "columns") and X.shape[0] and X.shape[1]:
-        return _convert_columns(
-            pd.DataFrame({name: np.asarray(X[name]) for name in column_names(X, 0)})
-        )
+        columns = {name: np.asarray(X[name]) for name in column_names(X, 0)}
+        return _convert_columns(pd.DataFrame(columns, copy=False))
     elif isinstance(X, list | tuple):
         try:
             values = np.asarray(X)
