@@ -66,7 +66,7 @@ class Frame(NamedTuple):
         the winner depends on the direction alone, which is kept.
         """
         safe = (reach * self.scale - np.abs(self.center)).min()
-        if -safe < X.min() <= X.max() < safe:  # as a rule, and much the quickest test
+        if np.linalg.norm(X) < safe:  # as a rule, and much the quickest test
             return X
         if np.abs(self.standardize(X)).max(initial=0) <= reach:
             return X

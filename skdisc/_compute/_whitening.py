@@ -78,16 +78,21 @@ def squared_distances(
     """
     M, p = means.shape
     targets = whiteners @ means[:, :, None]
-    # A small job does not repay loading numba.
-    if len(whiteners) == M and max(n_rows, len(Z)) * M * p >= 2**20:
+    # BLAS has threads for many features, and a small job does not repay loading numba.
+    if len(whiteners) == M and p <= 256 and max(n_rows, len(Z)) * M * p >= 2**20:
         from .distances import triangular_distances
 
         return triangular_distances(Z, whiteners, targets)
-    stacked = whiteners.reshape(len(whiteners) * p, p)
-    out = np.empty((M, len(Z)))
-    for part in blocks(len(Z), M * p, max(2**15, min(max(p, 16), 256) * M * p)):
-        rows = Z[part].T
-        gaps = (stacked @ rows).reshape(len(whiteners), p, rows.shape[1])
-        gaps = np.subtract(gaps, targets, out=gaps if len(gaps) == M else None)
-        np.einsum("mpn,mpn->mn", gaps, gaps, out=out[:, part])
+    out = np.zeros((M, len(Z)))
+    # Bands of rows, each ending at the diagonal, skip most of a triangle's zeros.
+    for band in blocks(p, 1, 64):
+        A, size = whiteners[:, band, : band.stop], band.stop - band.start
+        A = A.reshape(-1, p) if size == p else A  # one product for all, if it can be
+        step = max(2**15, min(max(p, 16), 256) * M * size)
+        for part in blocks(len(Z), M * size, step):
+            rows = Z[part, : band.stop].T
+            gaps = (A @ rows).reshape(len(whiteners), size, rows.shape[1])
+            own = gaps if len(gaps) == M else None
+            gaps = np.subtract(gaps, targets[:, band], out=own)
+            out[:, part] += np.einsum("mpn,mpn->mn", gaps, gaps)
     return out

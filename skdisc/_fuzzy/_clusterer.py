@@ -214,7 +214,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         least = 1e-6 * math.sqrt(self.objective_ / len(self._shares))
         unit = max(np.abs(centers - centers[0]).max(), least) or 1.0
         frame, out = Frame(centers[0], np.full(p, unit)), np.empty((len(centers), n))
-        for part in blocks(n, p + len(centers), max(2**17, 64 * p)):
+        for part in blocks(n, p + len(centers), max(2**17, 128 * p)):
             with np.errstate(all="ignore"):
                 rows = frame.pull_in(X[part], 1e10)
             cloud = Cloud(rows, np.ones(len(rows)), centers[0], unit)

@@ -49,8 +49,9 @@ def test_more_classes_than_a_byte_can_number():
     assert_array_equal(model.predict(queries), expected.argmax(axis=1))
 
 
-def test_the_quadratic_rule_with_many_features():
-    X, y, queries = problem(2, p=151, n_queries=4000)
+@pytest.mark.parametrize(("p", "n_queries"), [(151, 4000), (151, 3), (261, 700)])
+def test_the_quadratic_rule_with_many_features(p, n_queries):
+    X, y, queries = problem(2, p, n_queries)
     model = QuadraticDiscriminant().fit(X, y)
     expected = by_formula(model, [np.cov(X[y == k].T) for k in (0, 1)], queries)
     assert_allclose(model.predict_log_proba(queries), expected, atol=1e-6)
