@@ -208,8 +208,16 @@ class LinearDiscriminant(
             ``(X - xbar_) @ scalings_``.
         """
         self._require_fit()
-        offsets = -self.xbar_ @ self.scalings_
-        return self._affine(X, self.scalings_.T, offsets, lambda scores, _: scores).T
+
+        def finish(scores: np.ndarray, far_rows: np.ndarray | None) -> np.ndarray:
+            if far_rows is not None and not np.isfinite(scores).all():
+                raise ValueError(
+                    "X has values so large that their scores overflow. If they are "
+                    "codes for missing values, drop those rows."
+                )
+            return scores
+
+        return self._affine(X, self.scalings_.T, -self.xbar_ @ self.scalings_, finish).T
 
     def _affine(
         self,

@@ -78,3 +78,11 @@ def test_a_gap_in_the_last_block_is_named(method, n_classes, value, word, ignore
     X, queries = (pd.DataFrame(A, columns=["a", "b", "c"]) for A in (X, queries))
     with pytest.raises(ValueError, match=f"{word}.* column 'b'"):
         getattr(LinearDiscriminant().fit(X, y), method)(queries)
+
+
+def test_scores_are_refused_only_if_they_overflow():
+    X, y, _ = problem(3)
+    model = LinearDiscriminant().fit(X * 1e-9, y)
+    assert_allclose(model.transform([[1e200, 0, 0]]), 1e200 * model.scalings_[:1])
+    with pytest.raises(ValueError, match="overflow"):
+        model.transform([[1e308, -1e308, 0]])
