@@ -235,10 +235,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
         merits = self._merits(scores)
         two = len(merits) == 2
         best = merits[1] if two else merits.max(axis=0)
-        enough = np.abs(best)
-        enough *= -1e-4 * _TIE
-        enough += best
-        enough -= _TIE
+        enough = best - _TIE * (1 + 1e-4 * np.abs(best))
         return self.classes_.take(
             merits[0] < enough if two else first_true(merits >= enough)
         )

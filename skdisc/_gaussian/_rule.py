@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
 from .._base import DensityClassifier, all_or_nothing
 from .._compute import Spread, unwhiten
@@ -207,7 +206,7 @@ class GaussianRule(DensityClassifier):
         return scores
 
     def _covariances(self) -> np.ndarray:
-        check_is_fitted(self, "classes_")
+        self._require_fit()
         normals = self._normals
         require_matrices(len(normals.whiteners), self.n_features_in_, self._spread)
         return normals.frame.covariances(unwhiten(normals.whiteners), normals.shrinkage)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from .._base import DensityClassifier
 from .._compute import Frame, blocks, log_sum
@@ -148,7 +147,7 @@ class KernelDensityClassifier(DensityClassifier):
         Entries of a column that is ignored, being constant, are zero. Under "auto"
         these belong to the best single rule on the features as given.
         """
-        check_is_fitted(self, "classes_")
+        self._require_fit()
         require_memory(
             (2 * len(self.classes_) + 2) * self.n_features_in_**2,
             "`bandwidths_`",
